@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.28)
+project(rayway VERSION 0.1.0 LANGUAGES CXX)
+
+option(RAYWAY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/compiler.cmake)
+include(cmake/libraries.cmake)
+include(cmake/layer.cmake)
+
+# What each layer may use. The relation is transitive, and `make lint` checks includes against it.
+layer(base LIBRARIES Boost::headers yaml OpenSSL::Crypto)
+layer(http USES base)
+layer(kube USES base)
+layer(ray USES kube)
+layer(plan USES ray)
+layer(io USES http LIBRARIES OpenSSL::SSL)
+layer(client USES io ray)
+layer(controller USES client plan)
+layer(cli USES controller LIBRARIES CLI11::CLI11)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.cpp)
+  add_executable(rayway src/cli/main.cpp)
+  target_link_libraries(rayway PRIVATE cli)
+  target_compile_definitions(cli PUBLIC RAYWAY_VERSION="${PROJECT_VERSION}")
+  if(NOT RAYWAY_SANITIZE)
+    target_link_options(rayway PRIVATE -static)
+  endif()
+  install(TARGETS rayway)
+endif()
