@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "base/result.hpp"
+#include "http/url.hpp"
+#include "io/task.hpp"
+#include "io/tls.hpp"
+
+namespace rayway::io {
+
+// A TCP connection, in the clear or under TLS. The kernel gives up on a dead peer within 30 s.
+class Stream {
+ public:
+  static Task<base::Result<Stream>> connect(http::Address address, base::Instant deadline);
+  // Takes over a connected socket.
+  explicit Stream(int descriptor);
+
+  Stream(Stream&&) noexcept;
+  ~Stream();
+
+  Task<base::Result<>> start_tls(TlsSession session, base::Instant deadline);
+  // The next bytes, valid until the next read; empty at the end of the stream.
+  Task<base::Result<std::string_view>> read(base::Instant deadline);
+  Task<base::Result<>> write(std::string_view bytes, base::Instant deadline);
+
+  // True if the peer has neither closed the connection nor sent anything unread.
+  [[nodiscard]] bool is_quiet() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace rayway::io
