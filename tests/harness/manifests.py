@@ -1,0 +1,34 @@
+"""Small, valid manifests for a test to change."""
+
+from .client import Object
+
+RAY_VERSION = "2.54.0"
+
+
+def pod_template(container: str) -> Object:
+    resources = {bound: {"cpu": "1", "memory": "2Gi"} for bound in ("requests", "limits")}
+    image = f"rayproject/ray:{RAY_VERSION}"
+    return {"spec": {"containers": [{"name": container, "image": image, "resources": resources}]}}
+
+
+def worker_group(name: str = "workers", replicas: int = 1, **fields: object) -> Object:
+    """`fields` are those of a worker group, such as numOfHosts=2."""
+    template = pod_template("ray-worker")
+    return {"groupName": name, "replicas": replicas, "template": template, **fields}
+
+
+def ray_cluster(name: str = "demo", workers: int | list[Object] = 1, **spec: object) -> Object:
+    """`workers` is the size of one group named "workers", or a list of groups."""
+    return {
+        "apiVersion": "ray.io/v1",
+        "kind": "RayCluster",
+        "metadata": {"name": name},
+        "spec": {
+            "rayVersion": RAY_VERSION,
+            "headGroupSpec": {"template": pod_template("ray-head")},
+            "workerGroupSpecs": (
+                [worker_group(replicas=workers)] if isinstance(workers, int) else workers
+            ),
+            **spec,
+        },
+    }
