@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# The lab's PID 1: starts Kubernetes, then only reaps orphans.
+
+boot_config() {
+  cp -r "$LAB_HOME/config" "$CONFIG"
+  sed -i "s/cluster\.local/$LAB_DOMAIN/g" "$CONFIG"/{Corefile,kubelet.yaml}
+  [[ $LAB_DNS_CACHE == on ]] || sed -i '/^ *cache /d' "$CONFIG/Corefile"
+  install -D "$CONFIG/cni.conflist" /run/cni/cni.conflist
+}
+
+boot_control_plane() {
+  daemon etcd etcd --data-dir /var/lib/etcd --unsafe-no-fsync --logger zap \
+    --experimental-watch-progress-notify-interval 250ms
+  daemon kube-apiserver kube-apiserver --etcd-servers http://127.0.0.1:2379 \
+    --advertise-address "$NODE_IP" --service-cluster-ip-range "$SERVICE_CIDR" \
+    --authorization-mode Node,RBAC --allow-privileged \
+    --enable-admission-plugins NodeRestriction,OwnerReferencesPermissionEnforcement \
+    --client-ca-file "$PKI/ca.crt" \
+    --tls-cert-file "$PKI/kube-apiserver.crt" --tls-private-key-file "$PKI/kube-apiserver.key" \
+    --kubelet-client-certificate "$PKI/kube-apiserver.crt" \
+    --kubelet-client-key "$PKI/kube-apiserver.key" \
+    --kubelet-certificate-authority "$PKI/ca.crt" --kubelet-preferred-address-types InternalIP \
+    --service-account-issuer "https://kubernetes.default.svc.$LAB_DOMAIN" \
+    --service-account-key-file "$PKI/tokens.key" \
+    --service-account-signing-key-file "$PKI/tokens.key"
+  await kube-apiserver kubectl get --raw /readyz
+  daemon kube-controller-manager kube-controller-manager --kubeconfig "$PKI/kube-controller-manager.conf" \
+    --leader-elect=false --secure-port 0 --use-service-account-credentials \
+    --kube-api-qps 200 --kube-api-burst 400 \
+    --root-ca-file "$PKI/ca.crt" --service-account-private-key-file "$PKI/tokens.key" \
+    --flex-volume-plugin-dir /var/lib/kubelet/volume-plugins
+  daemon kube-scheduler kube-scheduler --kubeconfig "$PKI/kube-scheduler.conf" \
+    --leader-elect=false --secure-port 0
+  kubectl apply -f "$CONFIG/addons.yaml"
+}
+
+node_schedulable() {
+  kubectl get node lab -o json | jq -e '(.spec.taints | length == 0)
+    and any(.status.conditions[]; .type == "Ready" and .status == "True")'
+}
+
+boot_node() {
+  daemon kubelet unshare --mount --propagation unchanged "$LAB_SCRIPT" _kubelet
+  daemon kube-proxy kube-proxy --config "$CONFIG/kube-proxy.yaml"
+  daemon coredns coredns -conf "$CONFIG/Corefile"
+  await "the node" node_schedulable
+  await "the default service account" kubectl get serviceaccount/default configmap/kube-root-ca.crt
+  await "cluster DNS" env RES_OPTIONS='timeout:1 attempts:1' getent ahostsv4 kubernetes
+}
+
+# A cgroup namespace is rooted where its maker is, so PID 1 moves first.
+cmd_enter() {
+  [[ $$ == 1 ]] || die "_enter is started by 'lab up'"
+  join_cgroups
+  exec unshare --cgroup "$LAB_SCRIPT" _boot
+}
+
+cmd_boot() {
+  [[ $$ == 1 ]] || die "_boot is started by 'lab up'"
+  export KUBECONFIG=$PKI/admin.conf
+  boot_mounts
+  mount_cgroups
+  boot_network
+  boot_config
+  boot_pki
+  daemon containerd containerd --config "$CONFIG/containerd.toml"
+  boot_control_plane
+  boot_node
+  touch "$LAB_STATE/ready"
+  exec catatonit -P
+}
