@@ -8,7 +8,7 @@
 
 namespace rayway::base {
 
-inline constexpr std::size_t max_yaml_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t max_yaml_bytes = std::size_t{8} << 20;
 // Bounds the memory of the parsed trees, which aliases can make far larger than the text.
 inline constexpr std::size_t max_yaml_tree_bytes = std::size_t{128} << 20;
 
