@@ -55,6 +55,9 @@ struct Connection {
   bool operator==(const Connection&) const = default;
 };
 
+// Whether a token or a name is free of control characters, which no HTTP header can carry.
+bool fits_in_header(std::string_view value);
+
 // Entries stay unread until a context needs them, so a fault in one leaves the others usable.
 struct Kubeconfig {
   struct Entry {
@@ -76,6 +79,8 @@ base::Result<Kubeconfig> parse_kubeconfig(std::string_view text, std::string_vie
 Kubeconfig merge_kubeconfigs(const std::vector<Kubeconfig>& files);
 
 // An empty `context` stands for the current one. Errors never quote a credential.
+// As in kubectl, an http:// server gets no credentials, and a plugin runs only for a user who has
+// neither a token nor a certificate.
 base::Result<Connection> resolve_context(const Kubeconfig& config, std::string_view context);
 
 }  // namespace rayway::kube
