@@ -1,0 +1,39 @@
+#include "base/time.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace rayway::base {
+namespace {
+
+constexpr Time moment{Duration(1'700'000'000'987)};
+
+TEST(Time, FormatsAsKubernetesDoes) {
+  EXPECT_EQ(format_time(moment), "2023-11-14T22:13:20Z");
+  EXPECT_EQ(format_micro_time(moment), "2023-11-14T22:13:20.987000Z");
+}
+
+TEST(Time, ReadsFractionsAndOffsets) {
+  EXPECT_EQ(parse_time("2023-11-14T22:13:20.987654321Z"), moment);
+  EXPECT_EQ(parse_time("2023-11-15T03:43:20.987+05:30"), moment);
+  EXPECT_EQ(parse_time("2023-11-14T14:13:20.987-08:00"), moment);
+}
+
+TEST(Time, RefusesOtherText) {
+  for (const std::string_view text :
+       {"", "now", "2023-11-14", "2023-11-14T22:13:20", "2023-02-30T00:00:00Z"}) {
+    EXPECT_EQ(parse_time(text), std::nullopt) << text;
+  }
+}
+
+TEST(Time, ReadsBackWhatItWrites) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 1000; ++round) {
+    const Time time{Duration(random() % 4'000'000'000'000)};
+    ASSERT_EQ(parse_time(format_micro_time(time)), time);
+  }
+}
+
+}  // namespace
+}  // namespace rayway::base
