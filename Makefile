@@ -1,16 +1,33 @@
+VERSION := $(shell awk '/^project/ { print $$3 }' CMakeLists.txt)
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rayway
 TOOLCHAIN := $(CACHE)/toolchain-$(shell sha256sum environment.yml | cut -c1-12)
+JOBS ?= $(shell nproc)
+
+# Through a shell, recipes find programs on the PATH set here, whatever the version of make.
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
 export PATH := $(TOOLCHAIN)/bin:$(PATH)
 # Relative paths let checkouts in different folders share compiled objects.
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 export CCACHE_DIR := $(CACHE)/ccache
 
-CONFIGURE := cmake -S . -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH=$(TOOLCHAIN) \
+CONFIGURE := cmake -S . -G Ninja --fresh --log-level=WARNING -DCMAKE_PREFIX_PATH=$(TOOLCHAIN) \
 	-DCMAKE_CXX_COMPILER=$(TOOLCHAIN)/bin/x86_64-conda-linux-gnu-g++
-NINJA := ninja -j$(shell nproc)
+NINJA := ninja -j$(JOBS)
+CTEST := ctest -j$(JOBS) --output-on-failure --no-tests=error
+# Which tests pytest runs; empty for all.
+MARKS := not full
 
-.PHONY: build toolchain env unit
+CXX_FILES = $(shell find src -name '*.[ch]pp')
+PYTHON_FILES = $(shell tools/list-scripts python py)
+SHELL_FILES = $(shell tools/list-scripts '(ba)?sh' sh)
+
+.PHONY: build toolchain env image chart demo bench format
+.PHONY: test test-full unit test-api test-e2e sanitize
+.PHONY: lint lint-format lint-layers lint-scripts lint-chart lint-tidy
+# Ninja and the tests each use every core already.
+.NOTPARALLEL:
 
 build: build/build.ninja
 	$(NINJA) -C build rayway
@@ -27,8 +44,74 @@ env: toolchain
 		CCACHE_NOHASHDIR 1 CCACHE_DIR "$$CCACHE_DIR"
 
 build/build.ninja: $(TOOLCHAIN)/.complete
-	$(CONFIGURE) --fresh -B build
+	$(CONFIGURE) -B build
+
+build/sanitize/build.ninja: $(TOOLCHAIN)/.complete
+	$(CONFIGURE) -B build/sanitize -DRAYWAY_SANITIZE=ON
+
+image: build
+	x86_64-conda-linux-gnu-strip -o build/rayway-stripped build/rayway
+	python -m tools.image --binary build/rayway-stripped --ca-bundle $(TOOLCHAIN)/ssl/cacert.pem \
+		--version $(VERSION) --output build/rayway-image.tar
+
+chart: build
+	tools/assemble-chart build/rayway $(VERSION) build/chart
+
+demo: image chart
+	lab/demo
+
+bench: image chart
+	python -m bench
+
+test: unit test-api test-e2e
+
+test-full: MARKS :=
+test-full: test sanitize
 
 unit: build/build.ninja
 	$(NINJA) -C build unit_tests
-	ctest --test-dir build --output-on-failure
+	$(CTEST) --test-dir build
+	pytest tests/tools
+
+test-api: chart
+	pytest tests/api -m '$(MARKS)'
+
+test-e2e: image chart
+	@if lab/lab check; then \
+		pytest tests/e2e -m '$(MARKS)'; \
+	else \
+		echo "Left out the end-to-end tier: the lab cannot run here (see above)." >&2; \
+		test "$${CI:-}" != true; \
+	fi
+
+sanitize: build/sanitize/build.ninja
+	$(NINJA) -C build/sanitize rayway unit_tests
+	$(CTEST) --test-dir build/sanitize
+	RAYWAY_BIN=$(CURDIR)/build/sanitize/rayway pytest tests/api -m '$(MARKS)'
+
+format: toolchain
+	@clang-format -i $(CXX_FILES)
+	@ruff check --quiet --fix-only $(PYTHON_FILES)
+	@ruff format $(PYTHON_FILES)
+
+lint: lint-format lint-layers lint-scripts lint-chart lint-tidy
+
+lint-format: toolchain
+	@clang-format --dry-run -Werror $(CXX_FILES)
+	@ruff format --check $(PYTHON_FILES)
+
+lint-layers: toolchain
+	python -m tools.check_layers
+
+lint-scripts: toolchain
+	@ruff check $(PYTHON_FILES)
+	@mypy $(filter-out tests/%,$(PYTHON_FILES))
+	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
+
+lint-chart: toolchain
+	helm lint --strict --quiet deploy/chart --set installCRDs=false
+
+# FILES="src/a.cpp src/b.cpp" checks only those.
+lint-tidy: build/build.ninja
+	$(NINJA) -C build build.ninja
+	python -m tools.tidy --cache $(CACHE)/clang-tidy --jobs $(JOBS) $(FILES)
