@@ -10,6 +10,8 @@ export PATH := $(TOOLCHAIN)/bin:$(PATH)
 # Relative paths let checkouts in different folders share compiled objects.
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
+# Only in this mode does ccache notice a change to a file read by #embed.
+export CCACHE_DEPEND := 1
 export CCACHE_DIR := $(CACHE)/ccache
 
 CONFIGURE := cmake -S . -G Ninja --fresh --log-level=WARNING -DCMAKE_PREFIX_PATH=$(TOOLCHAIN) \
@@ -41,7 +43,7 @@ $(TOOLCHAIN)/.complete:
 # eval "$(make -s env)" puts the toolchain in a shell.
 env: toolchain
 	@printf "export %s='%s'\n" PATH "$$PATH" CCACHE_BASEDIR "$$CCACHE_BASEDIR" \
-		CCACHE_NOHASHDIR 1 CCACHE_DIR "$$CCACHE_DIR"
+		CCACHE_NOHASHDIR 1 CCACHE_DEPEND 1 CCACHE_DIR "$$CCACHE_DIR"
 
 build/build.ninja: $(TOOLCHAIN)/.complete
 	$(CONFIGURE) -B build

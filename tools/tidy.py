@@ -13,7 +13,18 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TIDY = ["clang-tidy", "-p", "build", "--quiet", "--config-file=.clang-tidy"]
+
+def tidy_command(compiler: str) -> list[str]:
+    headers = subprocess.check_output([compiler, "-print-file-name=include"], text=True).strip()
+    flags = [
+        # clang-tidy comes without stddef.h and its like. GCC's serve, except for intrinsics.
+        f"-idirafter{headers}",
+        "-U__SSE2__",
+        # Warnings are the compiler's job.
+        "-Wno-everything",
+    ]
+    options = ["-p=build", "--quiet", "--config-file=.clang-tidy"]
+    return ["clang-tidy", *options, *(f"--extra-arg={flag}" for flag in flags)]
 
 
 def cache_key(entry: dict[str, str], settings: str) -> str | None:
@@ -35,12 +46,12 @@ def cache_key(entry: dict[str, str], settings: str) -> str | None:
     return digest.hexdigest()
 
 
-def passes(entry: dict[str, str], settings: str, cache: Path) -> bool:
+def passes(entry: dict[str, str], tidy: list[str], settings: str, cache: Path) -> bool:
     key = cache_key(entry, settings)
     if key and (cache / key).exists():
         return True
     started = time.monotonic()
-    result = subprocess.run([*TIDY, entry["file"]], capture_output=True, text=True, check=False)
+    result = subprocess.run([*tidy, entry["file"]], capture_output=True, text=True, check=False)
     name = Path(entry["file"]).relative_to(Path.cwd())
     print(f"clang-tidy {name}: {time.monotonic() - started:.0f} s", flush=True)
     if result.returncode != 0:
@@ -66,10 +77,13 @@ def main() -> int:
         parser.error(f"{file} is not compiled; for a header, name a .cpp file that includes it")
 
     version = subprocess.check_output(["clang-tidy", "--version"], text=True)
-    settings = shlex.join([*TIDY, version, Path(".clang-tidy").read_text()])
+    tidy = tidy_command(shlex.split(database[0]["command"])[0])
+    settings = shlex.join([*tidy, version, Path(".clang-tidy").read_text()])
     arguments.cache.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        passed = sum(pool.map(lambda file: passes(entries[file], settings, arguments.cache), files))
+        passed = sum(
+            pool.map(lambda file: passes(entries[file], tidy, settings, arguments.cache), files)
+        )
     print(f"clang-tidy: {passed} of {len(files)} files passed")
     return 0 if passed == len(files) else 1
 

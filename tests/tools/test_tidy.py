@@ -13,7 +13,7 @@ def checkout(root):
     shutil.copy(Path(tidy.__file__).parents[1] / ".clang-tidy", root)
     (root / "src/base/a.hpp").write_text("int good_name();\n")
     source = root / "src/base/a.cpp"
-    source.write_text('#include "base/a.hpp"\n')
+    source.write_text('#include <cstddef>\n#include "base/a.hpp"\n')
     command = f"x86_64-conda-linux-gnu-g++ -I{root}/src -o a.o -c {source}"
     entry = {"directory": f"{root}/build", "file": str(source), "command": command}
     (root / "build/compile_commands.json").write_text(json.dumps([entry]))
