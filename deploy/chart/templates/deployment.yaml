@@ -1,0 +1,91 @@
+{{- if and (gt (int .Values.replicas) 1) (not .Values.leaderElection.enabled) }}
+{{- fail "several replicas would each create every pod: set leaderElection.enabled=true or replicas=1" }}
+{{- end }}
+{{- $labels := include "rayway.labels" . | fromYaml -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ include "rayway.name" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- merge (dict) (.Values.deploymentLabels | default dict) $labels | toYaml | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    {{- if .Values.leaderElection.enabled }}
+    type: RollingUpdate
+    # Spelled out so that Helm owns these fields and can remove them on a change to Recreate.
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- else }}
+    # Without a lease, the old pod must be gone before the new one starts.
+    type: Recreate
+    {{- end }}
+  selector:
+    matchLabels: {{- include "rayway.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- merge (dict) $labels (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ include "rayway.name" . }}
+      enableServiceLinks: false
+      # The image names the user, so that platforms which assign one can.
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      {{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
+      {{- with get $.Values $key }}
+      {{- dict $key . | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      containers:
+        - name: operator
+          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - operator
+            - --health-probe-bind-address=:8082
+            - --metrics-addr={{ ternary ":8080" "0" .Values.metrics.enabled }}
+            - --enable-leader-election={{ .Values.leaderElection.enabled }}
+            {{- if .Values.leaderElection.enabled }}
+            - --leader-election-namespace={{ include "rayway.leaseNamespace" . }}
+            {{- end }}
+            {{- with .Values.watchNamespaces }}
+            - --watch-namespace={{ join "," . }}
+            {{- end }}
+            {{- $gates := list }}
+            {{- range $gate, $enabled := .Values.featureGates }}
+            {{- $gates = append $gates (printf "%s=%t" $gate $enabled) }}
+            {{- end }}
+            {{- with $gates }}
+            - --feature-gates={{ join "," . }}
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          {{- with .Values.env }}
+          env: {{- toYaml . | nindent 12 }}
+          {{- end }}
+          ports:
+            - {name: health, containerPort: 8082}
+            {{- if .Values.metrics.enabled }}
+            - {name: metrics, containerPort: 8080}
+            {{- end }}
+          startupProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 1
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError

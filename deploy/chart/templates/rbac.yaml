@@ -1,0 +1,16 @@
+{{- $name := include "rayway.name" . -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "rayway.labels" . | nindent 4 }}
+
+{{- range .Values.watchNamespaces | default (list "") }}
+{{- include "rayway.grant" (dict "root" $ "name" $name "namespace" . "rules" "rayway.operatorRules") }}
+{{- end }}
+
+{{- if .Values.leaderElection.enabled }}
+{{- $namespace := include "rayway.leaseNamespace" . }}
+{{- include "rayway.grant" (dict "root" $ "name" (print $name "-leader-election") "namespace" $namespace "rules" "rayway.leaseRules") }}
+{{- end }}
