@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string_view>
 
 #include "base/result.hpp"
@@ -15,16 +14,12 @@ class Listener {
   // `address` is IP:PORT, localhost:PORT, or :PORT for every IPv4 and IPv6 address.
   static base::Result<Listener> open(std::string_view address);
 
-  Listener(Listener&&) noexcept;
-  ~Listener();
-
   [[nodiscard]] std::uint16_t port() const;
   Task<base::Result<Stream>> accept();
 
  private:
-  struct State;
-  explicit Listener(std::unique_ptr<State> state);
-  std::unique_ptr<State> state_;
+  explicit Listener(Descriptor socket) : socket_(std::move(socket)) {}
+  Descriptor socket_;
 };
 
 }  // namespace rayway::io

@@ -5,6 +5,7 @@
 
 #include "base/result.hpp"
 #include "http/url.hpp"
+#include "io/descriptor.hpp"
 #include "io/task.hpp"
 #include "io/tls.hpp"
 
@@ -14,8 +15,7 @@ namespace rayway::io {
 class Stream {
  public:
   static Task<base::Result<Stream>> connect(http::Address address, base::Instant deadline);
-  // Takes over a connected socket.
-  explicit Stream(int descriptor);
+  explicit Stream(Descriptor socket);
 
   Stream(Stream&&) noexcept;
   ~Stream();
@@ -27,6 +27,8 @@ class Stream {
 
   // True if the peer has neither closed the connection nor sent anything unread.
   [[nodiscard]] bool is_quiet() const;
+  // Ends the connection; a read that is waiting sees the end of the stream.
+  void shut_down();
 
  private:
   struct State;

@@ -7,6 +7,9 @@
 
 #include "base/time.hpp"
 
+// GCC misreads Asio's allocator for coroutine frames, and reports it in each coroutine's own file.
+#pragma GCC diagnostic ignored "-Wmismatched-new-delete"
+
 namespace rayway::io {
 
 // A coroutine on the process's one event loop. It starts when awaited or spawned, so whatever its

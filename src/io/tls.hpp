@@ -14,7 +14,7 @@ struct TlsOptions {
   std::string authorities;  // If empty, the system's.
   std::string certificate;
   std::string key;
-  bool verify_peer = true;
+  bool verify_server = true;
 
   bool operator==(const TlsOptions&) const = default;
 };
@@ -27,11 +27,11 @@ using TlsSession = std::unique_ptr<ssl_st, FreeTlsSession>;
 // What the connections to one server share, the ticket that shortens their handshakes included.
 class TlsContext {
  public:
-  static base::Result<TlsContext> for_client(const TlsOptions& options);
+  // Accepts only a certificate for `server_name`, a host name or an IP address.
+  static base::Result<TlsContext> for_client(const TlsOptions& options, std::string server_name);
   static base::Result<TlsContext> for_server(const TlsOptions& options);
 
-  // A client's session accepts only a certificate for `server_name`, a host name or an IP address.
-  [[nodiscard]] base::Result<TlsSession> open(const std::string& server_name) const;
+  [[nodiscard]] TlsSession new_session() const;
 
  private:
   struct State;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+#include "io/task.hpp"
+
+namespace rayway::io {
+
+struct Command {
+  std::string program;  // Looked up on PATH unless it holds a slash.
+  std::vector<std::string> arguments;
+  base::StringMap environment;  // On top of this process's own.
+  bool inherit_input = false;
+  std::size_t output_bytes = 1024UZ * 1024;
+};
+
+// The standard output of a command that exits with 0; its standard error is ours. It is killed at
+// the deadline or the output limit. A program that cannot be started is an `invalid` error.
+Task<base::Result<std::string>> run_process(Command command, base::Instant deadline);
+
+bool input_is_terminal();
+
+}  // namespace rayway::io
