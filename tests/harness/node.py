@@ -9,7 +9,7 @@ from .client import Client, Object
 NODE_NAME = "node-1"
 
 # Written into status only; nothing connects to them.
-_addresses = (str(ipaddress.ip_address("10.244.0.1") + n) for n in itertools.count())
+_addresses = itertools.count(int(ipaddress.IPv4Address("10.244.0.1")))
 
 
 def _now() -> str:
@@ -37,7 +37,7 @@ def pod_status(
     pod: Object, phase: str, state: Object, ready: bool = False, init_state: Object | None = None
 ) -> Object:
     """Status with every container in `state`. Init containers are done, or in `init_state`."""
-    address = pod.get("status", {}).get("podIP") or next(_addresses)
+    address = pod.get("status", {}).get("podIP") or str(ipaddress.IPv4Address(next(_addresses)))
     unready = {} if ready else {"reason": "ContainersNotReady"}
     return {
         "phase": phase,

@@ -27,8 +27,8 @@ def rayway_binary() -> Path:
     return binary
 
 
-def rayway_crds() -> list[Object]:
-    text = subprocess.check_output([rayway_binary(), "crds"], timeout=60)
+def rayway_crds(binary: Path | None = None) -> list[Object]:
+    text = subprocess.check_output([binary or rayway_binary(), "crds"], timeout=60)
     return [document for document in yaml.load_all(text, yaml.CSafeLoader) if document]
 
 
