@@ -1,0 +1,1 @@
+"""Benchmarks of Rayway beside KubeRay: `python -m bench --help`."""
