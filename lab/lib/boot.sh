@@ -48,10 +48,15 @@ boot_node() {
   await "cluster DNS" env RES_OPTIONS='timeout:1 attempts:1' getent ahostsv4 kubernetes
 }
 
-# A cgroup namespace is rooted where its maker is, so PID 1 moves first.
+# PID 1 records itself while /proc is still the host's, so that `down` finds it even if `up` was
+# interrupted. It moves before it makes the cgroup namespace, which is rooted where its maker is.
 cmd_enter() {
+  local pid
   [[ $$ == 1 ]] || die "_enter is started by 'lab up'"
+  read -r pid _ </proc/self/stat
+  echo "$pid $(fingerprint "$pid")" >"$LAB_STATE/init"
   join_cgroups
+  mount -t proc proc /proc
   exec unshare --cgroup "$LAB_SCRIPT" _boot
 }
 

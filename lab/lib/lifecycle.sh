@@ -28,7 +28,7 @@ launch() {
   exec setsid env -i HOME=/run PATH="$TOOLS/bin:$SYSTEM_PATH" \
     LAB_CACHE="$LAB_CACHE" LAB_STATE="$LAB_STATE" LAB_CPUS="$LAB_CPUS" LAB_DOMAIN="$LAB_DOMAIN" \
     LAB_MEMORY_GIB="$LAB_MEMORY_GIB" LAB_DNS_CACHE="$LAB_DNS_CACHE" \
-    unshare --net --mount --pid --uts --ipc --kill-child --mount-proc "$LAB_SCRIPT" _enter
+    unshare --net --mount --pid --uts --ipc --kill-child "$LAB_SCRIPT" _enter
 }
 
 cmd_up() {
@@ -43,13 +43,10 @@ cmd_up() {
 
   launch </dev/null &>"$LAB_STATE/log/boot.log" &
   launcher=$!
-  until [[ -e $LAB_STATE/ready && -s $LAB_STATE/init ]]; do
+  until [[ -e $LAB_STATE/ready ]]; do
     if ! kill -0 "$launcher" 2>/dev/null; then
       tail "$LAB_STATE/log/boot.log" >&2
       die "start-up failed: see $LAB_STATE/log, then run 'lab down'"
-    fi
-    if [[ ! -s $LAB_STATE/init ]] && init=$(pgrep --parent "$launcher"); then
-      echo "$init $(fingerprint "$init")" >"$LAB_STATE/init"
     fi
     sleep 0.1
   done

@@ -30,7 +30,7 @@ recipe_redis() {
 recipe_ray() {
   local root=$1 prefix=/home/ray/anaconda3 wanted="ray[default,serve]==$LAB_RAY_VERSION"
   {
-    debian "$root" ca-certificates,curl,netbase,openssl,passwd,procps,python3-venv,wget
+    debian "$root" ca-certificates,curl,libstdc++6,netbase,openssl,passwd,procps,python3-venv,wget
     chroot "$root" /usr/sbin/useradd --create-home --uid 1000 --gid 100 --shell /bin/bash ray
     # Downloaded from outside, where the user's pip settings and certificates apply.
     /usr/bin/python3 -m pip download --quiet --only-binary :all: --python-version 3.11 \
@@ -39,6 +39,8 @@ recipe_ray() {
     # pip byte-compiles what it installs; otherwise every pod would compile Ray as it starts.
     chroot "$root" "$prefix/bin/pip" --isolated install --quiet --no-cache-dir --no-index \
       --find-links /wheels "$wanted"
+    # A missing library should fail here, not in a pod.
+    unshare --net chroot "$root" "$prefix/bin/python" -c 'import ray.serve'
   } >&2
   rm -r "$root/wheels"
   echo "export PATH=$prefix/bin:\$PATH" >"$root/etc/profile.d/ray.sh"
