@@ -156,7 +156,8 @@ TEST(Informer, RidesOutRefusalsBadObjectsExpiryAndARestore) {
   server.during([&] -> Task<> {
     io::TaskGroup group;
     group.spawn(pods.run());
-    co_await server.await_requests(2);
+    co_await server.await_requests(1);
+    while (!pods.last_error() && !pods.synced()) co_await io::sleep(1ms);
     EXPECT_FALSE(pods.synced());
     EXPECT_EQ(pods.last_error().value_or(base::Error()).status, 403);
     co_await server.await_requests(9);
