@@ -20,9 +20,16 @@ TEST(Time, ReadsFractionsAndOffsets) {
   EXPECT_EQ(parse_time("2023-11-14T14:13:20.987-08:00"), moment);
 }
 
+// Credential plugins write such times for "never".
+TEST(Time, ReadsTheFirstAndLastYears) {
+  for (const std::string_view text : {"0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z"}) {
+    EXPECT_EQ(parse_time(text).transform(format_time), text);
+  }
+}
+
 TEST(Time, RefusesOtherText) {
-  for (const std::string_view text :
-       {"", "now", "2023-11-14", "2023-11-14T22:13:20", "2023-02-30T00:00:00Z"}) {
+  for (const std::string_view text : {"", "now", "2023-11-14", "2023-11-14T22:13:20",
+                                      "2023-02-30T00:00:00Z", "2023-11-14T22:13:20Z and Z"}) {
     EXPECT_EQ(parse_time(text), std::nullopt) << text;
   }
 }

@@ -3,7 +3,6 @@
 namespace rayway::ray::schema {
 namespace {
 
-// ccache:disable, as it would miss a change to the embedded file.
 // NOLINTBEGIN(clang-diagnostic-c23-extensions)
 constexpr char definitions_text[] = {
 #embed "kubernetes_types.json"

@@ -1,0 +1,131 @@
+#include "controller/applier.hpp"
+
+#include <format>
+#include <set>
+
+#include "io/system.hpp"
+#include "kube/api_error.hpp"
+#include "kube/managed.hpp"
+#include "plan/existing.hpp"
+#include "ray/token_auth.hpp"
+
+namespace rayway::controller {
+namespace {
+
+using plan::Action;
+using Kind = plan::Outcome::Kind;
+
+constexpr std::size_t parallel_requests = 8;
+
+// A server error may come after the write, or before one that is still under way.
+plan::Outcome failure(const base::Error& error) {
+  const bool refused = error.kind == base::ErrorKind::remote && error.status < 500;
+  return {refused ? Kind::refused : Kind::unknown, error.message};
+}
+
+std::string creation_body(const Action& action) {
+  if (action.resource == kube::pods) return base::to_text(action.body);
+  if (action.resource == kube::secrets) {
+    return base::to_text(ray::with_token(action.body, io::random_bytes(ray::token_size)));
+  }
+  return base::to_text(kube::with_record(action.body));
+}
+
+}  // namespace
+
+struct Applier::Batch {
+  std::span<const Action> actions;
+  std::vector<plan::Outcome> outcomes;
+  std::size_t next = 0;
+  std::set<std::string_view> failed_subjects;
+};
+
+io::Task<std::vector<plan::Outcome>> Applier::apply(std::span<const Action> actions) {
+  Batch batch{.actions = actions, .outcomes = std::vector<plan::Outcome>(actions.size())};
+  io::TaskGroup lanes;
+  while (lanes.size() < std::min(actions.size(), parallel_requests)) lanes.spawn(drain(batch));
+  co_await lanes.join();
+  co_return std::move(batch.outcomes);
+}
+
+io::Task<> Applier::drain(Batch& batch) {
+  while (batch.next < batch.actions.size()) {
+    const std::size_t position = batch.next++;
+    const Action& action = batch.actions[position];
+    if (batch.failed_subjects.contains(action.subject)) continue;
+    batch.outcomes[position] = co_await perform(action);
+    if (batch.outcomes[position].failed()) batch.failed_subjects.insert(action.subject);
+  }
+}
+
+Applier::Outcome Applier::perform(const Action& action) {
+  switch (action.verb) {
+    case Action::Verb::create:
+      co_return co_await create(action);
+    case Action::Verb::ensure:
+      co_return co_await ensure(action);
+    case Action::Verb::read_wait_log:
+      co_return co_await read_wait_log(action);
+    case Action::Verb::patch:
+      co_return settle(action,
+                       co_await api_.merge_patch(path_of(action), base::to_text(action.body)));
+    case Action::Verb::remove:
+      co_return settle(action, co_await api_.remove(path_of(action), base::to_text(action.body)));
+  }
+  std::unreachable();
+}
+
+// Whatever the error, the object may be there: from this request or from an earlier one whose
+// reply was lost, and which now fills the quota.
+Applier::Outcome Applier::create(const Action& action) {
+  const auto created =
+      co_await api_.create(action.resource.path(owner_.key.ns), creation_body(action));
+  if (created) co_return settle(action, created);
+  auto live = co_await api_.get(path_of(action));
+  if (live) co_return co_await take_over(action, std::move(*live));
+  if (kube::is_not_found(live.error())) co_return failure(created.error());
+  co_return plan::Outcome{Kind::unknown, created.error().message};
+}
+
+Applier::Outcome Applier::ensure(const Action& action) {
+  auto live = co_await api_.get(path_of(action));
+  if (live) co_return co_await take_over(action, std::move(*live));
+  if (kube::is_not_found(live.error())) co_return co_await create(action);
+  co_return failure(live.error());
+}
+
+Applier::Outcome Applier::take_over(const Action& action, json::value live) {
+  const auto patch = plan::take_over(action, live, owner_);
+  if (!patch) co_return plan::Outcome{Kind::refused, patch.error().message};
+  if (!*patch) {
+    caches_.record_write(action.resource, live);
+    co_return plan::Outcome{Kind::needless};
+  }
+  const auto patched = co_await api_.merge_patch(path_of(action), base::to_text(**patch));
+  if (!patched) co_return failure(patched.error());
+  caches_.record_write(action.resource, *patched);
+  co_return plan::Outcome{Kind::needless};
+}
+
+// The log only enriches a message, so doing without it is no failure.
+Applier::Outcome Applier::read_wait_log(const Action& action) {
+  auto log = co_await api_.get_text(std::format("{}/log?container={}&tailLines=1&limitBytes=1024",
+                                                path_of(action), ray::wait_container_name));
+  co_return plan::Outcome{Kind::done, std::move(log).value_or("")};
+}
+
+plan::Outcome Applier::settle(const Action& action, const base::Result<json::value>& reply) {
+  if (reply) {
+    caches_.record_write(action.resource, *reply);
+    return {Kind::done};
+  }
+  if (kube::is_not_found(reply.error()) || kube::is_conflict(reply.error()))
+    return {Kind::needless};
+  return failure(reply.error());
+}
+
+std::string Applier::path_of(const Action& action) const {
+  return action.resource.path(kube::Key{owner_.key.ns, action.name});
+}
+
+}  // namespace rayway::controller

@@ -1,0 +1,61 @@
+#include <algorithm>
+
+#include "plan/cluster/policies.hpp"
+
+namespace rayway::plan::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A worker normally gets past its init container well before the head is ready.
+constexpr base::Duration patience = 5s;
+constexpr base::Duration reread_interval = 15s;
+
+void ask_stuck_worker(Pass& pass, const Pods& workers) {
+  const kube::Condition* head = pass.cluster.status.conditions.find(ray::condition::head_pod_ready);
+  const auto stuck = std::ranges::find_if(
+      workers, [](const ray::Pod* pod) { return pod->obstacle.reason == ray::waiting_for_head; });
+  if (head == nullptr || head->status != "True" || stuck == workers.end()) return;
+
+  const base::Time head_ready = base::parse_time(head->last_transition_time).value_or(pass.now);
+  const base::Time due = std::max(std::max(head_ready, (*stuck)->created) + patience,
+                                  pass.plan.memory.wait_log.read_at + reread_interval);
+  if (pass.now < due) {
+    pass.wake_at(due);
+    return;
+  }
+  pass.add({.verb = Action::Verb::read_wait_log,
+            .resource = kube::pods,
+            .name = (*stuck)->name(),
+            .noun = worker_noun,
+            .subject = "read wait log",
+            .quiet = true});
+}
+
+}  // namespace
+
+std::string_view published_head(const Pass& pass) {
+  const ray::Pod* head = pass.census.head();
+  if (head == nullptr || head->dead) return {};
+  for (const auto& slice : pass.observed.endpoints) {
+    if (slice->service == pass.head_service_name &&
+        std::ranges::contains(slice->addresses, head->ip)) {
+      return head->ip;
+    }
+  }
+  return {};
+}
+
+void plan_joining(Pass& pass) {
+  const Pods workers = pass.census.all_workers();
+  ask_stuck_worker(pass, workers);
+  const std::string_view address = published_head(pass);
+  if (address.empty()) return;
+  for (const ray::Pod* worker : workers) {
+    if (worker->awaits_signal && worker->signal != address) {
+      pass.annotate_pod(*worker, {{ray::annotation::head_address, address}});
+    }
+  }
+}
+
+}  // namespace rayway::plan::cluster

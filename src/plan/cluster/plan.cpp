@@ -1,0 +1,39 @@
+#include "plan/cluster/plan.hpp"
+
+#include "plan/cluster/policies.hpp"
+
+namespace rayway::plan::cluster {
+namespace {
+
+void plan_pods(Pass& pass) {
+  plan_recreate(pass);
+  if (pass.recreating) return;
+  plan_head(pass);
+  plan_joining(pass);
+  plan_workers(pass);
+}
+
+}  // namespace
+
+Plan plan(const ray::Cluster& cluster, const ray::Settings& settings, const Observed& observed,
+          base::Time now) {
+  Pass pass(cluster, settings, observed, now);
+  // The garbage collector removes the children of a deleted cluster.
+  if (cluster.meta.terminating || pass.spec.is_managed_elsewhere()) return {};
+
+  if (const auto problems = ray::validate(cluster, pass.spec, settings); !problems.empty()) {
+    plan_refusal(pass, problems);
+    return std::move(pass.plan);
+  }
+
+  const Suspension suspension = find_suspension(pass);
+  plan_networking(pass);
+  plan_access(pass);
+  if (suspension == Suspension::none) plan_pods(pass);
+  if (suspension == Suspension::under_way) plan_suspension(pass);
+  pass.drop_obsolete_failures();
+  plan_status(pass, suspension);
+  return std::move(pass.plan);
+}
+
+}  // namespace rayway::plan::cluster

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/time.hpp"
+#include "plan/action.hpp"
+#include "plan/cluster/memory.hpp"
+#include "ray/child.hpp"
+#include "ray/cluster.hpp"
+#include "ray/pod.hpp"
+#include "ray/settings.hpp"
+
+namespace rayway::plan::cluster {
+
+template <class T>
+using Refs = std::vector<std::shared_ptr<const T>>;
+
+// All that carries the cluster's name in its labels, whoever owns it. It may lag behind the API
+// server, but not behind any write whose reply has arrived.
+struct Observed {
+  Refs<ray::Pod> pods;
+  Refs<ray::Child> services;
+  Refs<ray::Child> ingresses;
+  Refs<ray::HeadEndpoints> endpoints;
+  Memory memory;
+};
+
+// Safe to abandon at any point. The status describes only what was observed, so it goes first.
+struct Plan {
+  std::optional<ray::ClusterStatus> status;
+  // Sent once the status is stored.
+  std::vector<Event> events;
+  // What pods need before they are made. If one fails, `actions` are not tried in this pass.
+  std::vector<Action> prerequisites;
+  // Independent of each other. A big change takes several passes, so that others get their turn.
+  std::vector<Action> actions;
+  std::optional<base::Time> wake;
+  Memory memory;
+};
+
+Plan plan(const ray::Cluster& cluster, const ray::Settings& settings, const Observed& observed,
+          base::Time now);
+
+}  // namespace rayway::plan::cluster

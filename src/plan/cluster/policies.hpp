@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "plan/cluster/pass.hpp"
+#include "ray/validation.hpp"
+
+// The steps of `plan`, each in the file that its comment names.
+namespace rayway::plan::cluster {
+
+// networking.cpp: Services and the Ingress.
+void plan_networking(Pass& pass);
+
+// access.cpp: the token Secret and the autoscaler's RBAC.
+void plan_access(Pass& pass);
+
+// suspension.cpp
+enum class Suspension : std::uint8_t { none, under_way, complete };
+Suspension find_suspension(const Pass& pass);
+void plan_suspension(Pass& pass);
+
+// recreate.cpp: sets `pass.recreating` while pods of an earlier spec remain.
+void plan_recreate(Pass& pass);
+
+// head.cpp and workers.cpp
+void plan_head(Pass& pass);
+bool keeps_head_down(const Pass& pass);
+void plan_workers(Pass& pass);
+
+// crashes.cpp: whether to remove a dead pod now. One that follows other early deaths in its
+// group stays a while, which keeps its log readable and the API server calm.
+bool may_replace(Pass& pass, const ray::Pod& dead);
+
+// joining.cpp: tells waiting workers where the head is, and asks a stuck one why.
+void plan_joining(Pass& pass);
+// The head's address once cluster DNS gives it out, or nothing.
+std::string_view published_head(const Pass& pass);
+
+// readiness.cpp
+struct Readiness {
+  bool ready = false;
+  std::string reason;
+  std::string message;
+};
+Readiness assess_readiness(const Pass& pass, Suspension suspension);
+
+// status.cpp
+void plan_status(Pass& pass, Suspension suspension);
+void plan_refusal(Pass& pass, std::span<const ray::Problem> problems);
+
+}  // namespace rayway::plan::cluster

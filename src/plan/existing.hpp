@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "base/json.hpp"
+#include "base/result.hpp"
+#include "kube/meta.hpp"
+#include "plan/action.hpp"
+
+namespace rayway::plan {
+
+// Decides about `live`, which has the name that `action` was to create for `owner`: a patch that
+// brings it in line, nothing if it serves as it is, or an error if it is another's.
+base::Result<std::optional<json::object>> take_over(const Action& action, base::JsonView live,
+                                                    const kube::Meta& owner);
+
+}  // namespace rayway::plan

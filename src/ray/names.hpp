@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "kube/resource.hpp"
+
+// The names that KubeRay's users, Ray and other tools rely on, and Rayway's own additions.
+namespace rayway::ray {
+
+inline constexpr kube::Resource clusters{"ray.io/v1", "RayCluster", "rayclusters"};
+inline constexpr kube::Resource jobs{"ray.io/v1", "RayJob", "rayjobs"};
+inline constexpr kube::Resource serve_services{"ray.io/v1", "RayService", "rayservices"};
+inline constexpr kube::Resource cron_jobs{"ray.io/v1", "RayCronJob", "raycronjobs"};
+
+namespace label {
+inline constexpr std::string_view cluster = "ray.io/cluster";
+inline constexpr std::string_view node_type = "ray.io/node-type";
+inline constexpr std::string_view group = "ray.io/group";
+inline constexpr std::string_view is_ray_node = "ray.io/is-ray-node";
+inline constexpr std::string_view identifier = "ray.io/identifier";
+inline constexpr std::string_view app_name = "app.kubernetes.io/name";
+inline constexpr std::string_view created_by = "app.kubernetes.io/created-by";
+inline constexpr std::string_view replica_index = "ray.io/worker-group-replica-index";
+inline constexpr std::string_view replica_name = "ray.io/worker-group-replica-name";
+inline constexpr std::string_view host_index = "ray.io/replica-host-index";
+inline constexpr std::string_view serve = "ray.io/serve";
+inline constexpr std::string_view origin_name = "ray.io/originated-from-cr-name";
+inline constexpr std::string_view origin_kind = "ray.io/originated-from-crd";
+inline constexpr std::string_view worker_service = "ray.io/headless-worker-svc";
+// Stands in for `replica_index` when the gate RayMultiHostIndexing is off.
+inline constexpr std::string_view worker_index = "rayway.dev/worker-index";
+}  // namespace label
+
+namespace annotation {
+inline constexpr std::string_view overwrite_command = "ray.io/overwrite-container-cmd";
+inline constexpr std::string_view enable_serve_service = "ray.io/enable-serve-service";
+inline constexpr std::string_view fault_tolerance = "ray.io/ft-enabled";
+inline constexpr std::string_view spec_hash = "ray.io/upgrade-strategy-recreate-hash";
+inline constexpr std::string_view hash_version = "ray.io/kuberay-version";
+inline constexpr std::string_view keep_head_down = "ray.io/disable-provisioned-head-restart";
+inline constexpr std::string_view in_place_resize = "ray.io/ippr";
+inline constexpr std::string_view ingress_class = "kubernetes.io/ingress.class";
+inline constexpr std::string_view head_address = "rayway.dev/head-address";
+}  // namespace annotation
+
+inline constexpr std::string_view head_group_name = "headgroup";
+inline constexpr std::string_view wait_container_name = "wait-gcs-ready";
+inline constexpr std::string_view autoscaler_container_name = "autoscaler";
+inline constexpr std::size_t max_cluster_name_size = 53;
+
+enum class NodeType : std::uint8_t { head, worker, other };
+std::string_view to_string(NodeType type);
+
+// Whether `spec.managedBy` hands an object to another controller.
+inline bool is_foreign_manager(std::string_view managed_by) {
+  return !managed_by.empty() && managed_by != "ray.io/kuberay-operator";
+}
+
+// The name of a ServiceAccount, Role, Secret or Ingress: the last 50 characters of `name`.
+std::string short_name(std::string_view name);
+std::string identifier(std::string_view cluster, NodeType type);
+// A pod's name up to its five last characters.
+std::string head_pod_prefix(std::string_view cluster);
+std::string worker_pod_prefix(std::string_view cluster, std::string_view group);
+
+}  // namespace rayway::ray

@@ -1,0 +1,71 @@
+#include "ray/pod.hpp"
+
+#include "base/text.hpp"
+#include "ray/spec_hash.hpp"
+#include "ray/wait_container.hpp"
+
+namespace rayway::ray {
+namespace {
+
+using base::JsonView;
+
+NodeType read_type(std::string_view text) {
+  for (const NodeType type : {NodeType::head, NodeType::worker}) {
+    if (text == to_string(type)) return type;
+  }
+  return NodeType::other;
+}
+
+Pod::Phase read_phase(std::string_view text) {
+  if (text == "Failed" || text == "Succeeded") return Pod::Phase::finished;
+  return text == "Running" ? Pod::Phase::running : Pod::Phase::pending;
+}
+
+Pod::Stamp read_stamp(std::string_view version) {
+  if (version.empty()) return Pod::Stamp::none;
+  return version == spec_hash_version ? Pod::Stamp::rayway : Pod::Stamp::foreign;
+}
+
+// A sidecar can keep a pod Running long after Ray has gone.
+bool ray_has_ended(JsonView pod) {
+  const std::string_view ray = pod["spec"]["containers"].at(0)["name"].text();
+  return pod["spec"]["restartPolicy"].text() == "Never" &&
+         pod["status"]["containerStatuses"].find("name", ray)["state"]["terminated"].present();
+}
+
+}  // namespace
+
+Pod Pod::read(JsonView object) {
+  const JsonView labels = object["metadata"]["labels"];
+  const JsonView annotations = object["metadata"]["annotations"];
+  const JsonView status = object["status"];
+  const JsonView index =
+      labels[labels[label::replica_index].present() ? label::replica_index : label::worker_index];
+  Pod pod{
+      .meta = kube::read_meta(object),
+      .group = labels[label::group].string(),
+      .replica_name = labels[label::replica_name].string(),
+      .replica_index = base::parse_number<std::int32_t>(index.text()),
+      .host_index = base::parse_number<std::int32_t>(labels[label::host_index].text()).value_or(0),
+      .type = read_type(labels[label::node_type].text()),
+      .phase = read_phase(status["phase"].text()),
+      .stamp = read_stamp(annotations[annotation::hash_version].text()),
+      .signal = annotations[annotation::head_address].string(),
+      .spec_hash = annotations[annotation::spec_hash].string(),
+      .ip = status["podIP"].string(),
+      .node = object["spec"]["nodeName"].string(),
+      .created =
+          base::parse_time(object["metadata"]["creationTimestamp"].text()).value_or(base::Time()),
+      .deletion_deadline = base::parse_time(object["metadata"]["deletionTimestamp"].text()),
+  };
+  pod.owner = {pod.meta.key.ns, labels[label::cluster].string()};
+  pod.dead = pod.phase == Phase::finished || ray_has_ended(object);
+  pod.ready = pod.phase == Phase::running && !pod.dead &&
+              status["conditions"].find("type", "Ready")["status"].text() == "True";
+  pod.awaits_signal = pod.phase == Phase::pending &&
+                      object["spec"]["volumes"].find("name", signal_volume_name).present();
+  if (!pod.ready) pod.obstacle = find_obstacle(object);
+  return pod;
+}
+
+}  // namespace rayway::ray

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/json.hpp"
+#include "base/time.hpp"
+#include "kube/meta.hpp"
+#include "ray/names.hpp"
+#include "ray/obstacle.hpp"
+
+namespace rayway::ray {
+
+// A Ray pod as the cache keeps it.
+struct Pod {
+  enum class Phase : std::uint8_t { pending, running, finished };
+  // Who wrote `spec_hash`.
+  enum class Stamp : std::uint8_t { none, rayway, foreign };
+
+  kube::Meta meta;
+  // The cluster that its label names.
+  kube::Key owner;
+  std::string group;
+  std::string replica_name;
+  std::optional<std::int32_t> replica_index;
+  std::int32_t host_index = 0;
+
+  NodeType type = NodeType::other;
+  Phase phase = Phase::pending;
+  Stamp stamp = Stamp::none;
+  bool ready = false;
+  // Ray has ended in it, and will not start again.
+  bool dead = false;
+  // It has Rayway's init container, and has not got past it.
+  bool awaits_signal = false;
+
+  std::string signal;
+  std::string spec_hash;
+  std::string ip;
+  std::string node;
+  base::Time created;
+  // When its grace period ends, if it is terminating.
+  std::optional<base::Time> deletion_deadline;
+  // Empty while it is ready.
+  Obstacle obstacle;
+
+  static Pod read(base::JsonView object);
+  [[nodiscard]] const std::string& name() const { return meta.key.name; }
+  bool operator==(const Pod&) const = default;
+};
+
+}  // namespace rayway::ray

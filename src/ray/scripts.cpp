@@ -1,0 +1,38 @@
+#include "ray/scripts.hpp"
+
+#include <format>
+
+#include "base/text.hpp"
+
+namespace rayway::ray {
+namespace {
+
+constexpr char wait_for_head_source[] = {
+#embed "scripts/wait_for_head.sh"
+    , 0};
+
+constexpr char poll_health_source[] = {
+#embed "scripts/poll_health.sh"
+    , 0};
+
+std::string compact(std::string_view source) {
+  std::string text;
+  for (const std::string_view line : base::split(source, '\n')) {
+    if (!base::trim(line).starts_with('#')) text.append(base::trim(line)).append("\n");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string wait_for_head_script(std::string_view port, std::string_view signal_file) {
+  static const std::string body = compact(wait_for_head_source);
+  return std::format("port={}\nsignal={}\n{}", port, signal_file, body);
+}
+
+std::string poll_health_script(int port, std::string_view path, int seconds) {
+  static const std::string body = compact(poll_health_source);
+  return std::format("port={} path={} seconds={}\n{}", port, path, seconds, body);
+}
+
+}  // namespace rayway::ray

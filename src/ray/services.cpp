@@ -1,0 +1,191 @@
+#include "ray/services.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "ray/pod_builder.hpp"
+
+namespace rayway::ray {
+namespace {
+
+using base::JsonView;
+using base::StringMap;
+
+struct Port {
+  std::int64_t number = 0;
+  std::string_view protocol = "TCP";
+};
+using Ports = std::map<std::string, Port, std::less<>>;
+
+std::string_view text_or(JsonView value, std::string_view fallback) {
+  return value.text().empty() ? fallback : value.text();
+}
+
+Ports head_ports(const Group& head) {
+  Ports ports;
+  for (const JsonView port : head.ray_container()["ports"].items()) {
+    const std::int64_t number = port["containerPort"].integer().value_or(0);
+    const std::string unnamed = std::to_string(number) + "-port";
+    ports.emplace(text_or(port["name"], unnamed), Port{number, text_or(port["protocol"], "TCP")});
+  }
+  if (ports.empty()) {
+    ports = {{"client", {client_port.of(head)}},
+             {"dashboard", {dashboard_port.of(head)}},
+             {"gcs-server", {gcs_port.of(head)}},
+             {"serve", {serve_port}}};
+  }
+  ports.try_emplace("metrics", Port{metrics_port.of(head)});
+  return ports;
+}
+
+// The API server refuses two ports with one name or one number, so the first of them stays.
+json::object* add_port(json::array& ports, std::string_view name, const Port& port) {
+  const bool clashes = std::ranges::any_of(ports, [&](JsonView other) {
+    return other["name"].text() == name || (other["port"].integer() == port.number &&
+                                            text_or(other["protocol"], "TCP") == port.protocol);
+  });
+  if (clashes) return nullptr;
+  return &ports
+              .emplace_back(
+                  json::object{{"name", name}, {"port", port.number}, {"protocol", port.protocol}})
+              .get_object();
+}
+
+StringMap head_selector(const Cluster& cluster, const ClusterSpec& spec) {
+  StringMap labels = pod_labels(cluster, spec.head());
+  StringMap selector;
+  for (const std::string_view key :
+       {label::cluster, label::node_type, label::identifier, label::app_name, label::created_by}) {
+    selector.insert(labels.extract(std::string(key)));
+  }
+  return selector;
+}
+
+std::string_view service_type(const ClusterSpec& spec) {
+  return text_or(spec.head().spec["serviceType"], "ClusterIP");
+}
+
+void set_annotations(json::object& child, const StringMap& annotations) {
+  base::object_at(child, "metadata")["annotations"] = base::to_object(annotations);
+}
+
+}  // namespace
+
+std::string head_service_name(const Cluster& cluster, const ClusterSpec& spec) {
+  const std::string usual = cluster.meta.key.name + "-head-svc";
+  return std::string(text_or(spec.head().spec["headService"]["metadata"]["name"], usual));
+}
+
+bool publishes_unready_head(const ClusterSpec& spec) {
+  return spec.head().spec["headService"]["spec"]["publishNotReadyAddresses"].boolean().value_or(
+      true);
+}
+
+json::object build_head_service(const Cluster& cluster, const ClusterSpec& spec,
+                                const Settings& settings) {
+  const JsonView own = spec.head().spec["headService"];
+  const StringMap selector = head_selector(cluster, spec);
+  StringMap labels = selector;
+  labels.merge(own["metadata"]["labels"].string_map());
+  StringMap annotations = spec["headServiceAnnotations"].string_map();
+  annotations.merge(own["metadata"]["annotations"].string_map());
+
+  json::object service =
+      new_child(cluster, kube::services, head_service_name(cluster, spec), labels);
+  set_annotations(service, annotations);
+  if (own["metadata"]["finalizers"].present()) {
+    base::object_at(service, "metadata")["finalizers"] = own["metadata"]["finalizers"].value();
+  }
+  json::object& body = base::object_at(service, "spec");
+  body = own["spec"].members();
+  body["type"] = text_or(own["spec"]["type"], service_type(spec));
+  body["selector"] = base::to_object(selector);
+  body["publishNotReadyAddresses"] = publishes_unready_head(spec);
+  if (!own.present() && !settings.head_cluster_ip && body["type"] == "ClusterIP") {
+    body["clusterIP"] = "None";
+  }
+  for (const auto& [name, port] : head_ports(spec.head())) {
+    json::object* added = add_port(base::array_at(body, "ports"), name, port);
+    if (added != nullptr && port.protocol == "TCP") (*added)["appProtocol"] = "tcp";
+  }
+  return service;
+}
+
+std::string worker_service_name(const Cluster& cluster) {
+  return cluster.meta.key.name + "-headless";
+}
+
+json::object build_worker_service(const Cluster& cluster) {
+  const std::string& name = cluster.meta.key.name;
+  StringMap labels;
+  labels.emplace(label::cluster, name);
+  labels.emplace(label::worker_service, name);
+  json::object service = new_child(cluster, kube::services, worker_service_name(cluster), labels);
+  service["spec"] = {{"type", "ClusterIP"},
+                     {"clusterIP", "None"},
+                     {"publishNotReadyAddresses", true},
+                     {"selector", {{label::cluster, name}, {label::node_type, "worker"}}}};
+  return service;
+}
+
+std::string serve_service_name(const Cluster& cluster) {
+  return cluster.meta.key.name + "-serve-svc";
+}
+
+std::optional<json::object> build_serve_service(const Cluster& cluster, const ClusterSpec& spec) {
+  json::array ports;
+  for (const auto& [name, port] : head_ports(spec.head())) {
+    if (name == "serve" || name.starts_with("serve-")) add_port(ports, name, port);
+  }
+  if (ports.empty()) return std::nullopt;
+
+  const std::string& name = cluster.meta.key.name;
+  StringMap labels;
+  labels.emplace(label::cluster, name);
+  labels.emplace(label::origin_name, name);
+  labels.emplace(label::origin_kind, clusters.kind);
+  labels.emplace(label::serve, name + "-serve");
+  json::object service = new_child(cluster, kube::services, serve_service_name(cluster), labels);
+  service["spec"] = {{"type", service_type(spec)},
+                     {"selector", {{label::cluster, name}}},
+                     {"ports", std::move(ports)}};
+  return service;
+}
+
+std::string ingress_name(const Cluster& cluster) {
+  return short_name(cluster.meta.key.name + "-head-ingress");
+}
+
+json::object build_ingress(const Cluster& cluster, const ClusterSpec& spec,
+                           std::string_view head_service) {
+  StringMap labels = common_labels(cluster);
+  labels.emplace(label::identifier, identifier(cluster.meta.key.name, NodeType::head));
+  json::object ingress = new_child(cluster, kube::ingresses, ingress_name(cluster), labels);
+
+  StringMap annotations = cluster.annotations;
+  std::erase_if(annotations,
+                [](const auto& item) { return item.first.starts_with("rayway.dev/"); });
+  const auto ingress_class = annotations.extract(std::string(annotation::ingress_class));
+  set_annotations(ingress, annotations);
+
+  const JsonView options = spec.head().spec["ingressOptions"];
+  const Port dashboard = head_ports(spec.head())
+                             .try_emplace("dashboard", Port{dashboard_port.of(spec.head())})
+                             .first->second;
+  json::object rule;
+  if (!options["host"].text().empty()) rule["host"] = options["host"].text();
+  base::array_at(base::object_at(rule, "http"), "paths")
+      .push_back(json::object{
+          {"path", text_or(options["path"], "/")},
+          {"pathType", text_or(options["pathType"], "Prefix")},
+          {"backend",
+           {{"service", {{"name", head_service}, {"port", {{"number", dashboard.number}}}}}}}});
+
+  json::object& body = base::object_at(ingress, "spec");
+  base::array_at(body, "rules").push_back(std::move(rule));
+  if (!options["tls"].items().empty()) body["tls"] = options["tls"].value();
+  if (ingress_class) body["ingressClassName"] = ingress_class.mapped();
+  return ingress;
+}
+
+}  // namespace rayway::ray

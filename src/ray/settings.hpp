@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/result.hpp"
+
+namespace rayway::ray {
+
+// What KubeRay's environment toggles and feature gates decide, for every cluster alike.
+struct Settings {
+  std::string cluster_domain = "cluster.local";
+  bool inject_init_container = true;
+  bool inject_probes = true;
+  bool head_cluster_ip = false;
+  bool delete_unnamed_surplus = false;
+  bool login_shell = false;
+  bool fixed_head_name = false;
+  bool index_workers = true;
+  bool allow_group_suspend = true;
+};
+
+using Environment = std::function<std::optional<std::string>(const std::string& name)>;
+
+// `resolv_conf` is the operator's own: in a pod, its search list gives the cluster's domain.
+base::Result<Settings> read_settings(const Environment& environment, std::string_view feature_gates,
+                                     std::string_view resolv_conf);
+
+}  // namespace rayway::ray
