@@ -28,13 +28,13 @@ RIGHTS = {
     ("", "pods/resize"): "patch",
     ("", "pods/log"): "get",
     ("", "services"): MANAGE,
-    ("", "serviceaccounts"): MANAGE,
+    ("", "serviceaccounts"): "get create patch",
     ("", "secrets"): "get create",
     ("", "events"): "create",
     ("networking.k8s.io", "ingresses"): MANAGE,
     ("discovery.k8s.io", "endpointslices"): "list watch",
-    (RBAC, "roles"): MANAGE,
-    (RBAC, "rolebindings"): MANAGE,
+    (RBAC, "roles"): "get create patch",
+    (RBAC, "rolebindings"): "get create patch",
 }
 NO_RIGHTS = [("", "pods/exec"), ("", "configmaps"), ("", "nodes"), (RBAC, "clusterroles")]
 VERBS = f"{MANAGE} update deletecollection escalate bind impersonate"
