@@ -182,7 +182,8 @@ def run(rayway: Path, kuberay: Path | None, rounds: int) -> str:
     with Lab(LAB_DNS_CACHE="on") as lab:
         crds = subprocess.check_output([rayway.resolve(), "crds"], text=True, timeout=60)
         lab.kubectl("create", "--filename=-", stdin=crds)
-        lab.kubectl("wait", "--for=condition=Established", "crds", "--all")
+        # kubectl gives up on a definition that has no conditions yet.
+        eventually(lambda: lab.kubectl("wait", "--for=condition=Established", "crds", "--all"))
         trial(lab, field[-1], 0)  # not counted: it reads Ray's files into the page cache
         for turn in range(rounds):
             first = turn % len(field)
