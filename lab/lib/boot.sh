@@ -14,7 +14,7 @@ boot_control_plane() {
   daemon kube-apiserver kube-apiserver --etcd-servers http://127.0.0.1:2379 \
     --advertise-address "$NODE_IP" --service-cluster-ip-range "$SERVICE_CIDR" \
     --authorization-mode Node,RBAC --allow-privileged \
-    --enable-admission-plugins NodeRestriction,OwnerReferencesPermissionEnforcement \
+    --enable-admission-plugins NodeRestriction \
     --client-ca-file "$PKI/ca.crt" \
     --tls-cert-file "$PKI/kube-apiserver.crt" --tls-private-key-file "$PKI/kube-apiserver.key" \
     --kubelet-client-certificate "$PKI/kube-apiserver.crt" \
