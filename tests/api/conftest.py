@@ -2,10 +2,22 @@
 
 import contextlib
 import itertools
+import time
 
 import pytest
 
-from tests.harness import ControlPlane, Node, Operator, rayway_crds
+from tests.harness import (
+    Cluster,
+    ControlPlane,
+    Node,
+    Operator,
+    PodHistory,
+    Proxy,
+    eventually,
+    name_of,
+    ray_cluster,
+    rayway_crds,
+)
 
 
 @pytest.fixture(scope="session")
@@ -29,13 +41,19 @@ def node(api):
 
 @pytest.fixture
 def start_operator(control_plane, api, tmp_path):
-    """Starts an operator that watches only this test's namespace, as the user "operator"."""
+    """Starts an operator that watches only this test's namespace, as the user "operator".
+
+    `user` adds to the kubeconfig's user. With KUBECONFIG in `env` no kubeconfig is passed.
+    """
     numbers = itertools.count(1)
 
-    def start(*flags, env=None, credentials=None, wait=True):
+    def start(*flags, env=None, credentials=None, user=None, wait=True):
         name = f"operator-{next(numbers)}"
         credentials = credentials or control_plane.token_user("operator")
-        kubeconfig = credentials.write_kubeconfig(tmp_path / f"{name}.kubeconfig", api.namespace)
+        kubeconfig = None
+        if "KUBECONFIG" not in (env or {}):
+            kubeconfig = tmp_path / f"{name}.kubeconfig"
+            credentials.write_kubeconfig(kubeconfig, api.namespace, **(user or {}))
         if not any(flag.startswith("--watch-namespace") for flag in flags):
             flags = (f"--watch-namespace={api.namespace}", *flags)
         operator = Operator(kubeconfig, tmp_path / f"{name}.log", flags, env)
@@ -51,3 +69,60 @@ def start_operator(control_plane, api, tmp_path):
 @pytest.fixture
 def operator(start_operator):
     return start_operator()
+
+
+@pytest.fixture
+def proxy(control_plane):
+    with Proxy(control_plane) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def proxied_operator(proxy, start_operator):
+    """An operator behind `proxy`, with its watches open."""
+    operator = start_operator(credentials=proxy.credentials)
+    eventually(lambda: proxy.watches("pods") and proxy.watches("rayclusters"))
+    return operator
+
+
+@pytest.fixture
+def create(api):
+    """Creates a RayCluster from a manifest, or from the arguments of `ray_cluster`."""
+
+    def create(manifest=None, **arguments):
+        return Cluster(api, name_of(api.create(manifest or ray_cluster(**arguments))))
+
+    return create
+
+
+@pytest.fixture
+def history(api):
+    return PodHistory(api)
+
+
+@pytest.fixture
+def writes(control_plane, api):
+    """Lists a user's writes in this namespace, each as in "update rayclusters/status"."""
+
+    def describe(event):
+        target = event["objectRef"]
+        return f"{event['verb']} {target['resource']}/{target.get('subresource', '')}".rstrip("/")
+
+    return lambda user="operator": list(map(describe, control_plane.writes(user, api.namespace)))
+
+
+@pytest.fixture
+def settle(writes):
+    """Waits until the operator has written nothing for longer than it puts a write off."""
+
+    def settle():
+        last_change = {}
+
+        def is_quiet():
+            now = time.monotonic()
+            return now - last_change.setdefault(len(writes()), now) > 1.2
+
+        eventually(is_quiet, what="the writes to stop")
+        return writes()
+
+    return settle

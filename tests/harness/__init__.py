@@ -1,26 +1,37 @@
 """A real control plane on loopback, and what tests and benchmarks need to drive it."""
 
 from .client import ApiError, Client, Credentials, Object
+from .cluster import Cluster, Peaks, PodHistory, name_of, names, owner_reference, plain_pod
 from .control_plane import ControlPlane
 from .manifests import ray_cluster, worker_group
 from .node import Node
 from .operator import Operator, rayway_binary, rayway_crds
 from .process import free_port
+from .proxy import Proxy, refusal
 from .waiting import consistently, eventually
 
 __all__ = [
     "ApiError",
     "Client",
+    "Cluster",
     "ControlPlane",
     "Credentials",
     "Node",
     "Object",
     "Operator",
+    "Peaks",
+    "PodHistory",
+    "Proxy",
     "consistently",
     "eventually",
     "free_port",
+    "name_of",
+    "names",
+    "owner_reference",
+    "plain_pod",
     "ray_cluster",
     "rayway_binary",
     "rayway_crds",
+    "refusal",
     "worker_group",
 ]

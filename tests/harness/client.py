@@ -69,11 +69,14 @@ class Credentials:
     certificate: Path | None = None
     key: Path | None = None
 
-    def write_kubeconfig(self, path: Path, namespace: str = "default") -> Path:
+    def write_kubeconfig(self, path: Path, namespace: str = "default", **user: object) -> Path:
+        """`user` holds other ways in, such as tokenFile or exec."""
+
         def inline(file: Path) -> str:
             return base64.b64encode(file.read_bytes()).decode()
 
-        user = {"token": self.token} if self.token else {}
+        if self.token:
+            user["token"] = self.token
         if self.certificate and self.key:
             user["client-certificate-data"] = inline(self.certificate)
             user["client-key-data"] = inline(self.key)

@@ -157,7 +157,7 @@ class ControlPlane:
         lines = (self.directory / "audit.log").read_text().split("\n")[:-1]
         return [
             event
-            for event in map(json.loads, lines)
+            for event in (json.loads(line) for line in lines if (namespace or "") in line)
             if event["user"].get("username") == user
             and namespace in (None, event.get("objectRef", {}).get("namespace"))
         ]

@@ -41,7 +41,7 @@ class Operator:
 
     def __init__(
         self,
-        kubeconfig: Path,
+        kubeconfig: Path | None,
         log: Path,
         flags: Sequence[str] = (),
         env: Mapping[str, str] | None = None,
@@ -51,7 +51,7 @@ class Operator:
         self.metrics_address = f"127.0.0.1:{free_port()}"
         self.health_address = f"127.0.0.1:{free_port()}"
         defaults = {
-            "--kubeconfig": kubeconfig,
+            **({"--kubeconfig": kubeconfig} if kubeconfig else {}),
             "--metrics-addr": self.metrics_address,
             "--health-probe-bind-address": self.health_address,
             "--enable-leader-election": "false",
