@@ -5,7 +5,8 @@
 #   kubectl exec service/demo-head-svc -- ray status
 #   kubectl port-forward service/demo-head-svc 8265    # the dashboard: http://localhost:8265
 #
-# Anyone who can reach this cluster can run code on it. token-auth.yaml asks for a token.
+# From Ray 2.61 callers need a token. The operator makes one and gives it to the cluster's pods;
+# token-auth.yaml shows how to use it from outside.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

@@ -45,6 +45,11 @@ class Informer {
     return std::ranges::all_of(scopes_, [](const auto& entry) { return entry.second.synced(); });
   }
 
+  [[nodiscard]] bool synced(std::string_view ns) const {
+    const auto* scope = scope_of(ns);
+    return scope && scope->synced();
+  }
+
   // Why the cache is not following the API now, if it is not.
   [[nodiscard]] std::optional<base::Error> last_error() const {
     for (const auto& [ns, scope] : scopes_) {

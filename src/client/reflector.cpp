@@ -152,7 +152,8 @@ class Reflector::Session {
 
   void failed(const base::Error& error) {
     watcher_.failed(error);
-    if (kube::is_expired(error)) return;
+    // A server that has just learnt of a resource answers 429 until its cache is filled.
+    if (kube::is_expired(error) || error.status == 429) return;
     const std::optional<base::Error>& last = owner_.last_error_;
     if (!last || last->status != error.status) {
       io::log::error("Cannot follow a resource; retrying", {{"resource", owner_.resource_.plural},

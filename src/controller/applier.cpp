@@ -17,10 +17,8 @@ using Kind = plan::Outcome::Kind;
 
 constexpr std::size_t parallel_requests = 8;
 
-// A server error may come after the write, or before one that is still under way.
 plan::Outcome failure(const base::Error& error) {
-  const bool refused = error.kind == base::ErrorKind::remote && error.status < 500;
-  return {refused ? Kind::refused : Kind::unknown, error.message};
+  return {kube::is_refusal(error) ? Kind::refused : Kind::unknown, error.message};
 }
 
 std::string creation_body(const Action& action) {

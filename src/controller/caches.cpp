@@ -76,6 +76,12 @@ io::Task<> Caches::run() {
   co_await watches.join();
 }
 
+bool Caches::synced(std::string_view ns) const {
+  bool all = true;
+  informers_->each([&](const auto& informer) { all = all && informer.synced(ns); });
+  return all;
+}
+
 std::optional<std::string> Caches::waiting_for() const {
   std::optional<std::string> reason;
   informers_->each([&](const auto& informer) {

@@ -25,6 +25,8 @@ class Caches {
 
   // Until cancelled.
   io::Task<> run();
+  // Whether the first lists of one namespace are in.
+  [[nodiscard]] bool synced(std::string_view ns) const;
   // Why the first lists are not all in yet, or nothing once they are.
   [[nodiscard]] std::optional<std::string> waiting_for() const;
 

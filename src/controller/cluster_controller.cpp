@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr base::Duration sync_poll = 10ms;
+constexpr base::Duration sync_poll = 100ms;
 // For when a reply shows that the cache is behind. Its next event usually comes sooner.
 constexpr base::Duration stale_retry = 1s;
 constexpr base::Duration status_retry = 2s;
@@ -33,16 +33,17 @@ ClusterController::ClusterController(client::Api& api, EventSender& events, ray:
 io::Task<> ClusterController::run() {
   io::TaskGroup tasks;
   tasks.spawn(caches_.run());
-  while (caches_.waiting_for() && co_await io::sleep(sync_poll)) {
-  }
-  if (!co_await io::cancelled()) {
-    io::log::info("reconciling RayClusters", {{"clusterDomain", settings_.cluster_domain}});
-    tasks.spawn(runner_.run());
-  }
+  tasks.spawn(runner_.run());
+  io::log::info("reconciling RayClusters", {{"clusterDomain", settings_.cluster_domain}});
   co_await tasks.join();
 }
 
 io::Task<> ClusterController::reconcile(kube::Key key) {
+  // A pod that is not listed yet would look missing. Each namespace waits only for itself.
+  if (!caches_.synced(key.ns)) {
+    runner_.enqueue(key, sync_poll);
+    co_return;
+  }
   const auto cluster = caches_.cluster(key);
   if (!cluster) {
     memories_.erase(key);
@@ -66,10 +67,14 @@ io::Task<> ClusterController::reconcile(kube::Key key) {
     runner_.enqueue(key, stale_retry);
     co_return;
   } else if (!co_await io::cancelled()) {
-    // Pods are still looked after: no action relies on a status that was not observed.
     io::log::error("cannot write the status",
                    {{"object", key.text()}, {"error", written.error().message}});
     runner_.enqueue(key, status_retry);
+    // After a refusal pods are still looked after. Any other failure may have moved the epoch.
+    if (!kube::is_refusal(written.error())) {
+      ++failed_passes_;
+      co_return;
+    }
   }
 
   bool succeeded = co_await apply(*cluster, plan.prerequisites, memory);

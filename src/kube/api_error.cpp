@@ -32,6 +32,10 @@ base::Error read_failure(int status, std::string_view body) {
   return error;
 }
 
+bool is_refusal(const base::Error& error) {
+  return error.kind == base::ErrorKind::remote && error.status < 500;
+}
+
 bool is_not_found(const base::Error& error) { return has_status(error, 404); }
 
 bool is_conflict(const base::Error& error) {

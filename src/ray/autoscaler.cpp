@@ -75,18 +75,19 @@ json::object new_rbac_child(const Cluster& cluster, const kube::Resource& resour
 void add_autoscaler(json::object& pod_spec, const Cluster& cluster, const ClusterSpec& spec,
                     const Settings& settings) {
   pod_spec["serviceAccountName"] = account_name(cluster, spec);
-  json::array& containers = base::array_at(pod_spec, "containers");
-  containers.push_back(build_sidecar(cluster, spec, settings));
+  json::object sidecar = build_sidecar(cluster, spec, settings);
+  json::object& head = base::array_at(pod_spec, "containers").front().as_object();
   if (!spec.autoscaler_version().empty()) {
-    kube::append_env(containers.front().as_object(), "RAY_enable_autoscaler_v2",
+    kube::append_env(head, "RAY_enable_autoscaler_v2",
                      spec.autoscaler_version() == "v2" ? "true" : "false");
   }
   // The autoscaler writes its log into Ray's session folder, wherever the user keeps that.
   const JsonView own = spec.head().ray_container()["volumeMounts"].find("mountPath", "/tmp/ray");
   const json::object logs{{"name", own.present() ? own["name"].text() : "ray-logs"},
                           {"emptyDir", json::object()}};
-  kube::default_mount(pod_spec, containers.front().as_object(), "/tmp/ray", logs);
-  kube::default_mount(pod_spec, containers.back().as_object(), "/tmp/ray", logs);
+  kube::default_mount(pod_spec, head, "/tmp/ray", logs);
+  kube::default_mount(pod_spec, sidecar, "/tmp/ray", logs);
+  base::array_at(pod_spec, "containers").push_back(std::move(sidecar));
 }
 
 bool needs_service_account(const ClusterSpec& spec) { return named_account(spec).empty(); }

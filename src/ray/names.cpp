@@ -10,8 +10,9 @@ namespace {
 constexpr std::size_t max_short_name_size = 50;
 
 std::string pod_prefix(std::string_view stem, NodeType type) {
-  return base::to_lower(stem.substr(0, max_short_name_size)).append("-").append(to_string(type)) +
-         "-";
+  // No hyphen may follow a dot in a name.
+  const std::string cut = base::to_lower(base::trim(stem.substr(0, max_short_name_size), "."));
+  return (cut + "-").append(to_string(type)).append("-");
 }
 
 }  // namespace

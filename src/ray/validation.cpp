@@ -3,6 +3,7 @@
 #include <format>
 #include <set>
 
+#include "base/text.hpp"
 #include "kube/quantity.hpp"
 #include "kube/syntax.hpp"
 #include "ray/token_auth.hpp"
@@ -144,7 +145,8 @@ class Validator {
   void check_group_name(const Group& group, bool unique) {
     const std::string field = group.field + ".groupName";
     if (!unique) refuse(field, std::format("\"{}\" is used twice; rename one group", group.name));
-    if (!kube::is_label_value(group.name) || group.name.contains('_')) {
+    if (!kube::is_label_value(group.name) ||
+        !kube::is_dns_subdomain("x-" + base::to_lower(group.name) + "-x")) {
       refuse(field, "is part of pod names; use at most 63 letters, digits, '-' and '.'");
     }
   }

@@ -1,0 +1,27 @@
+"""Ray's own autoscaler adds and removes real pods."""
+
+import pytest
+
+from tests.e2e.pods import name
+from tests.harness import eventually
+from tests.harness.lab import example
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_waiting_task_gets_a_worker_that_goes_when_idle(namespace, version):
+    cluster = example("autoscaler")
+    cluster["spec"]["autoscalerOptions"] = {"version": version, "idleTimeoutSeconds": 5}
+    namespace.apply(cluster)
+    namespace.wait("raycluster/elastic")
+    assert not namespace.pods("elastic", "worker")
+
+    assert namespace.run_ray("elastic").splitlines()[-1].startswith("elastic-workers-worker-")
+
+    eventually(lambda: not namespace.pods("elastic", "worker"), 120)
+    assert (
+        namespace.api.get("rayclusters", "elastic")["spec"]["workerGroupSpecs"][0]["replicas"] == 0
+    )
+    namespace.wait("raycluster/elastic")
+    log = namespace.kubectl("logs", name(namespace.head("elastic")), "--container=autoscaler")
+    assert ("autoscaler/v2" in log or "event_logger.py" in log) == (version == "v2")
+    assert "Forbidden" not in log
