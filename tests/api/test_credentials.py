@@ -101,7 +101,8 @@ def test_a_failing_plugin_is_quoted_and_tried_again(start_operator, anonymous, t
     operator = start_operator(credentials=anonymous, user=plugin(script), wait=False)
 
     eventually(lambda: "please log in" in operator.output())
-    assert any("credential plugin sh" in line.get("error", "") for line in operator.logs())
+    errors = [line.get("error", "") for line in operator.logs()]
+    assert any("credential plugin sh" in error and "please log in" in error for error in errors)
     assert not operator.healthy()
     issue(file, token=token)
     eventually(operator.healthy)

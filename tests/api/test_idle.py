@@ -1,7 +1,7 @@
 """No writes while nothing changes."""
 
 from tests.harness import (
-    eventually,
+    consistently,
     name_of,
     owner_reference,
     plain_pod,
@@ -41,18 +41,18 @@ def test_settled_clusters_cause_no_writes_even_across_a_restart(
     assert settle() == before
 
 
-def test_a_restart_does_not_rewrite_a_failure(operator, create, settle):
+def test_a_restart_does_not_rewrite_a_failure(operator, create):
     group = worker_group()
     group["template"]["spec"]["serviceAccountName"] = "absent"
     cluster = create(workers=[group])
-    failure = cluster.await_condition("ReplicaFailure")
-    eventually(lambda: cluster.events("FailedToCreateWorkerPod"))
+    cluster.await_condition("ReplicaFailure")
+    cluster.await_condition("Ready", False, saying=["absent", name_of(cluster.head())])
+    before = cluster.get()["metadata"]["resourceVersion"]
 
     operator.stop()
     operator.start()
-    settle()
 
-    assert cluster.condition("ReplicaFailure") == failure
+    consistently(lambda: cluster.get()["metadata"]["resourceVersion"] == before, 1.2)
 
 
 def test_kuberays_pods_are_adopted_untouched(start_operator, create, api, node, settle):

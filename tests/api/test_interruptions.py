@@ -59,7 +59,7 @@ def test_scaling_up_and_down_on_a_stale_cache(proxy, proxied_operator, create, h
 
 
 def test_a_worker_removed_by_the_autoscaler_is_not_replaced_from_a_stale_spec(
-    proxy, proxied_operator, create, node, history, settle
+    proxy, proxied_operator, create, node, history
 ):
     cluster = create(workers=2, enableInTreeAutoscaling=True).bring_up()
     idle = name_of(cluster.workers()[0])
@@ -67,8 +67,9 @@ def test_a_worker_removed_by_the_autoscaler_is_not_replaced_from_a_stale_spec(
     with proxy.stale("rayclusters"):
         cluster.edit_group(replicas=1, scaleStrategy={"workersToDelete": [idle]})
         # Ray drains the node, which ends its pod.
+        start = len(proxy.seen(WRITES))
         node.succeeded(idle)
-        settle()
+        eventually(lambda: len(proxy.seen(WRITES)) >= start + 2)
 
     cluster.await_workers(1)
     assert len(history.made()) == 3
@@ -189,14 +190,25 @@ def test_a_refused_delete_adds_no_pod(proxy, proxied_operator, create, node, his
     assert history.peaks().heads == 1
 
 
-def test_pods_are_replaced_while_the_status_cannot_be_written(
-    proxy, proxied_operator, create, node
-):
+def test_pods_are_replaced_while_status_writes_are_refused(proxy, proxied_operator, create, node):
     cluster = create().bring_up()
     old = cluster.head()
-    proxy.on("PUT", "rayclusters/status", lambda _: refusal(500, "InternalError"))
+    proxy.on("PUT", "rayclusters/status", lambda _: refusal(403, "Forbidden"))
 
     node.failed(old)
 
     cluster.await_new_head(old)
-    consistently(lambda: len(proxy.seen("PUT", "rayclusters/status")) < 30, 1)
+
+
+def test_status_writes_that_fail_are_retried_calmly(proxy, proxied_operator, create, node, history):
+    cluster = create().bring_up()
+    old, start = cluster.head(), len(proxy.seen("PUT"))
+    proxy.on("PUT", "rayclusters/status", lambda _: refusal(500, "InternalError"))
+
+    node.failed(old)
+
+    eventually(lambda: len(proxy.seen("PUT")) > start)
+    consistently(lambda: len(proxy.seen("PUT")) < start + 10, 0.5)
+    proxy.heal()
+    cluster.await_new_head(old)
+    assert history.peaks().heads == 1

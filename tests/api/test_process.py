@@ -47,7 +47,13 @@ def test_without_permission_it_is_alive_but_not_ready(start_operator, control_pl
 
 @pytest.mark.parametrize(
     ("verb", "resource"),
-    [("LIST", "pods"), ("POST", "pods"), ("POST", "events"), ("GET", "leases"), ("PUT", "leases")],
+    [
+        ("LIST", "pods"),
+        ("POST", "pods"),
+        ("POST", "events"),
+        ("GET", "leases"),
+        pytest.param("PUT", "leases", marks=pytest.mark.full),
+    ],
 )
 def test_shutdown_does_not_wait_for_a_request_that_hangs(
     start_operator, proxy, create, verb, resource
@@ -86,6 +92,20 @@ def test_a_bad_setting_is_named(start_operator, flag, env, named):
 
     assert operator.wait(timeout=10) in (1, 2)
     assert named in operator.output()
+
+
+def test_toggles_and_gates_take_effect(start_operator, create):
+    env = {"ENABLE_RANDOM_POD_DELETE": "true", "CLUSTER_DOMAIN": "example.internal"}
+    start_operator("--feature-gates=RayMultiHostIndexing=false", "--qps=200", env=env)
+    cluster = create(workers=2, enableInTreeAutoscaling=True).bring_up()
+
+    cluster.edit_group(replicas=1)
+
+    cluster.await_workers(1)
+    (worker,) = cluster.workers()
+    assert "ray.io/worker-group-replica-index" not in worker["metadata"]["labels"]
+    address = f"demo-head-svc.{cluster.api.namespace}.svc.example.internal:6379"
+    assert address in worker["spec"]["containers"][0]["args"][0]
 
 
 def test_a_port_that_is_taken_is_named(operator, start_operator):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import eventually, name_of, names, owner_reference, ray_cluster
+from tests.harness import eventually, name_of, names, owner_reference, ray_cluster, worker_group
 
 CLUSTER_IP_TOGGLE = {"ENABLE_RAY_HEAD_CLUSTER_IP_SERVICE": "true"}
 DASHBOARD = {"name": "dashboard", "containerPort": 8265}
@@ -171,6 +171,46 @@ def test_kuberays_service_keeps_its_address_and_publishes(start_operator, create
 
     eventually(lambda: publishes(api, "demo-head-svc"))
     assert identity(cluster.head_service()) == identity(before)
+    assert cluster.bring_up().condition("SpecNotApplied") is None
+
+
+def test_kuberays_worker_service_is_taken_over(start_operator, create, api):
+    cluster = create(workers=[worker_group(numOfHosts=2)])
+    labels = {"ray.io/headless-worker-svc": "demo"}
+    selector = {"ray.io/cluster": "demo", "ray.io/node-type": "worker"}
+    spec = {"clusterIP": "None", "selector": selector, "ports": []}
+    before = api.create(kuberay_service("demo-headless", cluster.get(), labels, **spec))
+
+    start_operator()
+
+    eventually(lambda: publishes(api, "demo-headless"))
+    after = api.get("services", "demo-headless")
+    assert (identity(after), after["spec"]["selector"]) == (identity(before), selector)
+    assert cluster.bring_up().condition("SpecNotApplied") is None
+
+
+def test_a_new_head_with_other_labels_is_still_selected(operator, create, node):
+    cluster = create().bring_up()
+    old = cluster.head()
+
+    def selects(pod):
+        selector = cluster.head_service()["spec"]["selector"]
+        return selector.items() <= pod["metadata"]["labels"].items()
+
+    cluster.edit_head(template={"metadata": {"labels": {"app.kubernetes.io/name": "mine"}}})
+    cluster.await_observed()
+    assert selects(old)
+
+    node.remove(old)
+    assert selects(cluster.await_new_head(old))
+
+
+def test_a_service_that_the_api_server_refuses_is_reported(operator, create):
+    cluster = create(headServiceAnnotations={"not a key": "x"})
+
+    cluster.await_condition("Ready", False, "FailedToCreateService", saying=["not a key"])
+
+    cluster.edit(headServiceAnnotations=None)
     assert cluster.bring_up().condition("SpecNotApplied") is None
 
 
