@@ -35,7 +35,9 @@ void describe_operator(CLI::App& command, OperatorFlags& flags) {
   command.add_option("--health-probe-bind-address", options.health_address,
                      "Serves /healthz and /readyz; 0 for none");
   command.add_option("--feature-gates", flags.feature_gates, "KubeRay's gates: A=true,B=false");
-  command.add_option("--reconcile-concurrency", options.concurrency, "Clusters worked on at once")
+  command
+      .add_option("--reconcile-concurrency", options.concurrency,
+                  "Clusters worked on at once in one namespace")
       ->check(CLI::Range(1, 1000));
   command.add_option("--qps", options.qps, "Requests a second to the API server; 0 for no limit")
       ->check(CLI::NonNegativeNumber);

@@ -125,7 +125,7 @@ io::Task<base::Result<>> Credentials::run_plugin(const kube::ExecPlugin& plugin)
   io::Command command{.program = plugin.command,
                       .arguments = plugin.args,
                       .environment = plugin.env,
-                      .inherit_input = interactive};
+                      .interactive = interactive};
   command.environment[std::string(kube::exec_info_variable)] =
       kube::exec_info(plugin, connection_, tls_options_.authorities, interactive);
   auto output = co_await io::run_process(std::move(command), io::now() + plugin_timeout);

@@ -10,10 +10,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A pass that hangs, say on one namespace's admission webhook, gives up its place after this
-// long, so that it holds up no other.
+// A pass that hangs, say on an admission webhook, stops counting towards the total after this
+// long, so that several such namespaces hold up no other either.
 constexpr base::Duration slow_pass = 2s;
-constexpr std::size_t max_slow_passes = 128;
+constexpr std::size_t max_slow_passes = 96;
 constexpr base::Duration retry_after_bug = 30s;
 
 }  // namespace
@@ -28,16 +28,20 @@ void Runner::enqueue(const kube::Key& key, base::Duration delay) {
   changed_.notify();
 }
 
-std::size_t Runner::depth() const { return queue_.depth(io::now()); }
+std::size_t Runner::depth() const {
+  std::size_t depth = queue_.depth(io::now());
+  for (const auto& [name, space] : namespaces_) depth += space.parked.size();
+  return depth;
+}
 
 base::Instant Runner::next_opening() const {
-  if (started_.size() < concurrency_) return base::Instant::min();
-  if (started_.size() >= concurrency_ + max_slow_passes) return base::Instant::max();
-  return *std::prev(started_.end(), static_cast<std::ptrdiff_t>(concurrency_)) + slow_pass;
+  const std::size_t limit = 2 * concurrency_;
+  if (started_.size() < limit) return base::Instant::min();
+  if (started_.size() >= limit + max_slow_passes) return base::Instant::max();
+  return *std::prev(started_.end(), static_cast<std::ptrdiff_t>(limit)) + slow_pass;
 }
 
 io::Task<> Runner::run() {
-  io::TaskGroup passes;
   while (true) {
     const base::Instant now = io::now();
     const base::Instant next =
@@ -45,13 +49,24 @@ io::Task<> Runner::run() {
     if (next > now) {
       if (!co_await changed_.wait_until(next)) break;
     } else if (auto key = queue_.take(now)) {
-      passes.spawn(run_pass(std::move(*key), started_.insert(now)));
+      start(std::move(*key), now);
     }
   }
-  co_await passes.join();
+  namespaces_.clear();
+  co_await passes_.join();
 }
 
-io::Task<> Runner::run_pass(kube::Key key, std::multiset<base::Instant>::iterator start) {
+void Runner::start(kube::Key key, base::Instant now) {
+  Namespace& space = namespaces_[key.ns];
+  if (space.active >= concurrency_) {
+    space.parked.push_back(std::move(key));
+    return;
+  }
+  ++space.active;
+  passes_.spawn(run_pass(std::move(key), started_.insert(now)));
+}
+
+io::Task<> Runner::run_pass(kube::Key key, std::multiset<base::Instant>::iterator started) {
   try {
     co_await pass_(key);
   } catch (const std::exception& error) {
@@ -59,10 +74,24 @@ io::Task<> Runner::run_pass(kube::Key key, std::multiset<base::Instant>::iterato
     enqueue(key, retry_after_bug);
   }
   const base::Instant now = io::now();
-  durations_.observe(std::chrono::duration<double>(now - *start).count());
-  started_.erase(start);
+  durations_.observe(std::chrono::duration<double>(now - *started).count());
+  started_.erase(started);
   queue_.finish(key, now);
   changed_.notify();
+  hand_on(key.ns, now);
+}
+
+void Runner::hand_on(const std::string& ns, base::Instant now) {
+  const auto found = namespaces_.find(ns);
+  if (found == namespaces_.end()) return;
+  Namespace& space = found->second;
+  --space.active;
+  if (!space.parked.empty()) {
+    start(std::move(space.parked.front()), now);
+    space.parked.pop_front();
+  } else if (space.active == 0) {
+    namespaces_.erase(found);
+  }
 }
 
 }  // namespace rayway::controller

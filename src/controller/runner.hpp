@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
+#include <map>
 #include <set>
 
 #include "base/metrics.hpp"
@@ -10,7 +12,8 @@
 
 namespace rayway::controller {
 
-// Runs passes over the keys in a work queue, several at a time but one for each key.
+// Runs passes over the keys in a work queue: one at a time for each key, `concurrency` for each
+// namespace and twice that in all, so that one namespace whose requests hang leaves room.
 class Runner {
  public:
   using Pass = std::function<io::Task<>(kube::Key)>;
@@ -26,12 +29,22 @@ class Runner {
   [[nodiscard]] const base::Histogram& durations() const { return durations_; }
 
  private:
+  struct Namespace {
+    std::size_t active = 0;
+    // Taken from the queue while the namespace was full.
+    std::deque<kube::Key> parked;
+  };
+
+  void start(kube::Key key, base::Instant now);
   [[nodiscard]] base::Instant next_opening() const;
-  io::Task<> run_pass(kube::Key key, std::multiset<base::Instant>::iterator start);
+  io::Task<> run_pass(kube::Key key, std::multiset<base::Instant>::iterator started);
+  void hand_on(const std::string& ns, base::Instant now);
 
   std::size_t concurrency_;
   Pass pass_;
   kube::WorkQueue queue_;
+  std::map<std::string, Namespace> namespaces_;
+  io::TaskGroup passes_;
   io::Signal changed_;
   std::multiset<base::Instant> started_;
   base::Histogram durations_;

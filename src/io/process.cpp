@@ -9,6 +9,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "base/text.hpp"
 #include "io/descriptor.hpp"
 #include "io/system.hpp"
 
@@ -33,12 +34,13 @@ std::vector<std::string> environment_with(const base::StringMap& additions) {
   return entries;
 }
 
-base::Result<pid_t> start(const Command& command, int output) {
+base::Result<pid_t> start(const Command& command, int output, int errors) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-  if (!command.inherit_input) {
+  if (!command.interactive) {
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, errors, STDERR_FILENO);
   }
   // An ignored signal would stay ignored in the child.
   posix_spawnattr_t attributes;
@@ -75,6 +77,13 @@ Task<base::Result<std::string>> read_all(Descriptor& pipe, std::size_t limit,
   co_return base::fail(base::ErrorKind::io, "printed over " + std::to_string(limit) + " bytes");
 }
 
+std::string complaint_in(const Descriptor& pipe) {
+  std::array<char, 1024> buffer{};
+  const ssize_t count = read(pipe.number(), buffer.data(), buffer.size());
+  if (count <= 0) return "";
+  return ": " + std::string(base::trim({buffer.data(), static_cast<std::size_t>(count)}));
+}
+
 // A child that has closed its output is about to exit, so polling costs little.
 Task<base::Result<int>> await_exit(pid_t child, base::Instant deadline) {
   int status = 0;
@@ -94,8 +103,17 @@ Task<base::Result<std::string>> run_process(Command command, base::Instant deadl
   if (pipe2(ends.data(), O_CLOEXEC) != 0) co_return system_failure("cannot make a pipe", errno);
   fcntl(ends[0], F_SETFL, O_NONBLOCK);
   Descriptor pipe(ends[0]);
-  const auto child = start(command, ends[1]);
+  // Read only at the end, so the child must not block on it.
+  std::array<int, 2> error_ends{};
+  if (pipe2(error_ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) {
+    const int error = errno;
+    close(ends[1]);
+    co_return system_failure("cannot make a pipe", error);
+  }
+  const Descriptor errors(error_ends[0]);
+  const auto child = start(command, ends[1], error_ends[1]);
   close(ends[1]);
+  close(error_ends[1]);
   if (!child) co_return std::unexpected(child.error());
 
   auto output = co_await read_all(pipe, command.output_bytes, deadline);
@@ -103,10 +121,10 @@ Task<base::Result<std::string>> run_process(Command command, base::Instant deadl
     const auto status = co_await await_exit(*child, deadline);
     if (status == 0) co_return output;
     if (status) {
-      co_return base::fail(base::ErrorKind::io,
-                           WIFEXITED(*status)
-                               ? "exited with status " + std::to_string(WEXITSTATUS(*status))
-                               : "ended by signal " + std::to_string(WTERMSIG(*status)));
+      const std::string ending = WIFEXITED(*status)
+                                     ? "exited with status " + std::to_string(WEXITSTATUS(*status))
+                                     : "ended by signal " + std::to_string(WTERMSIG(*status));
+      co_return base::fail(base::ErrorKind::io, ending + complaint_in(errors));
     }
     output = std::unexpected(status.error());
   }

@@ -13,11 +13,12 @@ struct Command {
   std::string program;  // Looked up on PATH unless it holds a slash.
   std::vector<std::string> arguments;
   base::StringMap environment;  // On top of this process's own.
-  bool inherit_input = false;
+  // It shares our standard input and error. Otherwise a failure quotes what it complained of.
+  bool interactive = false;
   std::size_t output_bytes = 1024UZ * 1024;
 };
 
-// The standard output of a command that exits with 0; its standard error is ours. It is killed at
+// The standard output of a command that exits with 0. It is killed at
 // the deadline or the output limit. A program that cannot be started is an `invalid` error.
 Task<base::Result<std::string>> run_process(Command command, base::Instant deadline);
 

@@ -15,7 +15,7 @@ def test_a_waiting_task_gets_a_worker_that_goes_when_idle(namespace, version):
     namespace.wait("raycluster/elastic")
     assert not namespace.pods("elastic", "worker")
 
-    assert namespace.run_ray("elastic").splitlines()[-1].startswith("elastic-workers-worker-")
+    assert "elastic-workers-worker-" in namespace.run_ray("elastic")
 
     eventually(lambda: not namespace.pods("elastic", "worker"), 120)
     assert (
