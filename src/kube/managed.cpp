@@ -32,7 +32,11 @@ bool satisfies(JsonView live, JsonView desired) {
     });
   }
   if (desired.value().is_array()) {
-    return std::ranges::equal(live.items(), desired.items(), satisfies);
+    // In a list "" is a value: it names the core API group.
+    return std::ranges::equal(live.items(), desired.items(), [](JsonView item, JsonView wanted) {
+      return wanted.value().is_structured() ? satisfies(item, wanted)
+                                            : item.value() == wanted.value();
+    });
   }
   return live.value() == desired.value() || (!live.present() && desired.boolean() == false);
 }
@@ -48,9 +52,10 @@ json::value record_of(JsonView desired) {
   for (const JsonView port : desired["spec"]["ports"].items()) {
     ports.emplace_back(port["name"].text());
   }
-  // A selector is sent only at times, and is never dropped.
+  // A selector and an address are sent only at times, and are never dropped.
   json::object spec = desired["spec"].members();
   spec.stable_erase("selector");
+  for (const std::string_view field : allocated_fields) spec.stable_erase(field);
   const json::value fields = std::move(spec);
   return {{"labels", keys_of(desired["metadata"]["labels"])},
           {"annotations", keys_of(desired["metadata"]["annotations"])},
@@ -110,6 +115,16 @@ json::value merged_ports(JsonView desired, JsonView live, JsonView recorded, boo
   return merged;
 }
 
+// A merge patch adds to an object, unless it names the members that are to go.
+json::value replacement(JsonView live, json::value wanted) {
+  if (!wanted.is_object()) return wanted;
+  for (const auto& [key, old] : live.members()) {
+    json::value& member = wanted.get_object()[key];
+    member = replacement(old, std::move(member));
+  }
+  return wanted;
+}
+
 json::object spec_patch(JsonView desired, JsonView live, JsonView record, bool edited) {
   json::object patch = removals(desired, live, record["spec"]);
   for (const auto& [key, value] : desired.members()) {
@@ -117,7 +132,9 @@ json::object spec_patch(JsonView desired, JsonView live, JsonView record, bool e
                                                              desired["type"].text() != "ClusterIP")
                                               : value;
     // Only the hash shows that a nested field was dropped.
-    if (!satisfies(live[key], wanted) || (edited && wanted.is_structured())) patch[key] = wanted;
+    if (!satisfies(live[key], wanted) || (edited && wanted.is_structured())) {
+      patch[key] = replacement(live[key], wanted);
+    }
   }
   for (const std::string_view field : allocated_fields) patch.erase(field);
   return patch;

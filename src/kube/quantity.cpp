@@ -74,7 +74,8 @@ std::optional<Quantity> Quantity::parse(std::string_view text) {
     kibis = binary - binary_suffixes.begin();
     quantity.notation_ = Notation::binary;
   } else {
-    const auto exponent = base::parse_number<int>(suffix.substr(suffix.contains('+') ? 2 : 1));
+    const bool plus = suffix.substr(1).starts_with('+') && !suffix.contains('-');
+    const auto exponent = base::parse_number<int>(suffix.substr(plus ? 2 : 1));
     if (!exponent || (suffix[0] != 'e' && suffix[0] != 'E')) return std::nullopt;
     tens += std::int64_t{9} + *exponent;
     quantity.notation_ = Notation::exponent;
