@@ -20,7 +20,6 @@ struct Tally {
   std::vector<const Action*> done;
   const Action* failed = nullptr;
   std::string error;
-  bool refused = true;
   bool complete = true;
 };
 
@@ -63,7 +62,6 @@ std::map<std::string_view, Tally> tally(std::span<const Action> actions,
     const Outcome& outcome = outcomes[i];
     if (outcome.kind == Outcome::Kind::done && !actions[i].quiet) entry.done.push_back(&actions[i]);
     if (outcome.kind == Outcome::Kind::skipped) entry.complete = false;
-    if (outcome.kind == Outcome::Kind::unknown) entry.refused = false;
     if (outcome.failed() && entry.failed == nullptr) {
       entry.failed = &actions[i];
       entry.error = outcome.text;
@@ -90,7 +88,6 @@ std::vector<Event> record_outcomes(Failures& failures, std::span<const Action> a
         std::exchange(failure.message, failure_message(*entry.failed, entry.error));
     failure.verb = entry.failed->verb;
     failure.noun = entry.failed->noun;
-    failure.refused = failure.refused && entry.refused;
     failure.retry_at =
         now + std::min(slowest_retry, first_retry * (1 << std::min(failure.attempts++, 16)));
     if (failure.message != previous) events.push_back({true, failure.reason(), failure.message});

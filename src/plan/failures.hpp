@@ -14,8 +14,6 @@ struct Failure {
   Action::Verb verb = Action::Verb::create;
   std::string_view noun;
   std::string message;
-  // No attempt so far can have taken effect.
-  bool refused = true;
   int attempts = 0;
   base::Time retry_at;
 

@@ -11,7 +11,7 @@ PodMaker::PodMaker(Pass& pass, const ray::Group& group)
 bool PodMaker::begin_replica() {
   const Failure* failure = pass_.failure_of(subject_);
   const bool may_try = pass_.may_try(subject_);
-  if (may_try || !failure->refused) pass_.holds_epoch = true;
+  if (may_try) pass_.holds_epoch = true;
   // After a failure one replica tests the water.
   return may_try && pass_.blocker == nullptr && pass_.has_room() && !(failure != nullptr && pod_);
 }

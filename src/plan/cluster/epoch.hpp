@@ -12,6 +12,11 @@
 // create that is repeated after a lost reply, a stale cache or a crash has the same name, and the
 // API server refuses it. The epoch then moves on, so a replacement never has the name of the pod
 // before it: Ray takes that name for the node's identity.
+//
+// A create without a clear answer holds the epoch too, even if its pod is no longer wanted, until
+// the pod is seen or the request must have expired. A name can come back only if its pod came and
+// went while the epoch stood still. What names cannot stop is a request that is held up for the
+// whole life of a pod of its name.
 namespace rayway::plan::cluster {
 
 class PodNamer {

@@ -12,8 +12,8 @@
 
 namespace rayway::plan::cluster {
 
-// What earlier passes over one cluster learnt. It only sets the pace and enriches messages:
-// losing it costs a few requests.
+// What earlier passes over one cluster learnt. It may be lost with the process, whose
+// successor starts from a fresh list.
 struct Memory {
   // Pods of one group that died soon after they were made.
   struct Crashes {
@@ -25,6 +25,14 @@ struct Memory {
     std::uint64_t fingerprint = 0;
     base::Time at;
   };
+  // A pod whose create got no clear answer.
+  struct Doubt {
+    std::string group;
+    std::optional<std::int32_t> replica_index;
+    base::Time until;
+    // Seeing a pod settles only one request; another may make it again once it has gone.
+    bool repeated = false;
+  };
   struct WaitLog {
     std::string pod;
     std::string step;
@@ -34,6 +42,9 @@ struct Memory {
   std::string uid;
   std::int64_t generation = 0;
   base::Time status_written_at;
+  // While the cluster is still seen at this version, its epoch may have moved unseen.
+  std::optional<std::uint64_t> epoch_sent_at_version;
+  std::map<std::string, Doubt, std::less<>> doubts;
   Failures failures;
   std::map<std::string, Crashes, std::less<>> crashes;
   std::map<std::string, Ensured, std::less<>> ensured;

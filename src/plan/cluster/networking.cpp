@@ -60,9 +60,10 @@ void keep_identity(Pass& pass, json::object& desired, JsonView live) {
   spec.stable_erase("clusterIP");
   if (live_ip == "None" && spec["type"] != "ClusterIP") {
     cannot(std::format("go from headless to type {}", JsonView(asked)["type"].text()));
-    spec = {{"ports", spec["ports"]},
+    spec = {{"type", "ClusterIP"},
+            {"publishNotReadyAddresses", spec["publishNotReadyAddresses"]},
             {"selector", spec["selector"]},
-            {"publishNotReadyAddresses", spec["publishNotReadyAddresses"]}};
+            {"ports", spec["ports"]}};
     for (json::value& port : spec["ports"].as_array()) port.as_object().erase("nodePort");
   } else if (pass.spec.head().spec["headService"].present() && !asked_ip.empty() &&
              asked_ip != live_ip) {

@@ -51,7 +51,16 @@ Pass::Pass(const ray::Cluster& subject, const ray::Settings& operator_settings,
       head_service(find_head_service(cluster, spec, observed)),
       head_service_name(head_service != nullptr ? head_service->meta.key.name
                                                 : ray::head_service_name(cluster, spec)),
-      plan{.memory = recall(observed.memory, cluster, now)} {}
+      plan{.memory = recall(observed.memory, cluster, now)} {
+  std::erase_if(plan.memory.doubts, [&](const auto& doubt) {
+    return doubt.second.until <= now ||
+           (!doubt.second.repeated && census.names.contains(doubt.first));
+  });
+  for (const auto& [name, doubt] : plan.memory.doubts) {
+    holds_epoch = true;
+    wake_at(doubt.until);
+  }
+}
 
 const Failure* Pass::failure_of(const std::string& subject) {
   const auto found = plan.memory.failures.find(subject);

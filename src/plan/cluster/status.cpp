@@ -55,13 +55,17 @@ class StatusWriter {
   void publish() {
     const ray::ClusterStatus& old = pass_.cluster.status;
     const bool renew = pass_.wants_new_epoch && !pass_.holds_epoch;
-    if (next_ == old && !renew) return;
+    const bool forced = renew || must_confirm_epoch();
+    if (next_ == old && !forced) return;
     const base::Time due = pass_.plan.memory.status_written_at + progress_interval;
-    if (!renew && !is_urgent() && pass_.now < due) {
+    if (!forced && !is_urgent() && pass_.now < due) {
       pass_.wake_at(due);
       return;
     }
-    if (!pass_.holds_epoch) next_.last_update_time = next_epoch(old.last_update_time, pass_.now);
+    if (!pass_.holds_epoch) {
+      next_.last_update_time = next_epoch(old.last_update_time, pass_.now);
+      pass_.plan.memory.epoch_sent_at_version = pass_.cluster.meta.version;
+    }
     pass_.plan.memory.status_written_at = pass_.now;
     pass_.plan.status = std::move(next_);
   }
@@ -147,6 +151,14 @@ class StatusWriter {
         pass_.wake_at(*pod->deletion_deadline + 1s);
       }
     }
+  }
+
+  // The write checks the cluster's version, so no pod is named under an epoch that has passed.
+  [[nodiscard]] bool must_confirm_epoch() const {
+    return pass_.plan.memory.epoch_sent_at_version == pass_.cluster.meta.version &&
+           std::ranges::any_of(pass_.plan.actions, [](const Action& action) {
+             return action.verb == Action::Verb::create && action.resource == kube::pods;
+           });
   }
 
   [[nodiscard]] bool is_urgent() const {

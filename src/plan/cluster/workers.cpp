@@ -40,6 +40,7 @@ class GroupPlanner {
                             [&](const Replica& replica) { return is_of_this_epoch(replica); })) {
       pass_.wants_new_epoch = true;
     }
+    survey_places();
     std::erase_if(kept_, [&](const Replica& replica) { return remove_if_unfit(replica); });
     remove_surplus();
     finish_replicas();
@@ -112,10 +113,24 @@ class GroupPlanner {
     rank_replicas(kept_);
     for (; std::cmp_greater(kept_.size(), wanted_); kept_.pop_back()) {
       remove(kept_.back(), "scaling down");
+      ++leaving_;
+    }
+  }
+
+  // Finds the places that hold a pod, and those that may hold one unseen.
+  void survey_places() {
+    for (const Replica& replica : kept_) {
+      if (replica.index) taken_.insert(*replica.index);
+    }
+    for (const auto& [name, doubt] : pass_.plan.memory.doubts) {
+      if (doubt.group != group_.name || !doubt.replica_index) continue;
+      if (taken_.insert(*doubt.replica_index).second) doubted_.push_back(*doubt.replica_index);
     }
   }
 
   void finish_replicas() {
+    const std::int64_t others = leaving_ + std::ssize(doubted_);
+    if (others > 0 && std::ssize(kept_) + others > wanted_) return;
     for (const Replica& replica : kept_) {
       if (is_unfinished(replica) && maker_.begin_replica()) {
         make(replica.index.value_or(0), missing_hosts(replica));
@@ -124,26 +139,29 @@ class GroupPlanner {
   }
 
   void add_replicas() {
-    std::int64_t missing = wanted_ - std::ssize(kept_);
-    if (missing <= 0) return;
     // A replacement is made once the delete has gone through, so a refused one adds no pod.
-    missing -= leaving_;
-    std::unordered_set<std::int64_t> taken;
-    for (const Replica& replica : gather_replicas(pass_.census.group(group_.name), hosts_)) {
-      if (replica.index) taken.insert(*replica.index);
-    }
-    const std::vector<std::int64_t> all_hosts = missing_hosts({});
+    std::int64_t missing = wanted_ - std::ssize(kept_) - leaving_;
+    // Places in doubt come before lower ones, and are left alone if they are too many.
+    if (std::cmp_greater(doubted_.size(), missing)) return;
+    for (const std::int64_t index : doubted_) add(index);
+    missing -= std::ssize(doubted_);
     for (std::int64_t index = 0; missing > 0; ++index) {
-      if (taken.contains(index)) continue;
+      if (taken_.contains(index)) continue;
       --missing;
-      if (!can_name(index, all_hosts)) {
-        pass_.wants_new_epoch = true;
-      } else if (maker_.begin_replica()) {
-        make(index, all_hosts);
-      } else {
-        return;
-      }
+      if (!add(index)) return;
     }
+  }
+
+  // False when no more can be made in this pass.
+  bool add(std::int64_t index) {
+    const std::vector<std::int64_t> all_hosts = missing_hosts({});
+    if (!can_name(index, all_hosts)) {
+      pass_.wants_new_epoch = true;
+      return true;
+    }
+    if (!maker_.begin_replica()) return false;
+    make(index, all_hosts);
+    return true;
   }
 
   void make(std::int64_t index, const std::vector<std::int64_t>& hosts) {
@@ -172,6 +190,8 @@ class GroupPlanner {
   PodNamer namer_;
   PodMaker maker_;
   std::vector<Replica> kept_;
+  std::unordered_set<std::int64_t> taken_;
+  std::vector<std::int64_t> doubted_;
   std::int64_t leaving_ = 0;
 };
 
