@@ -1,7 +1,11 @@
 """One lab for the session, with the operator installed by Helm; a namespace for each test."""
 
+import time
+
 import pytest
 
+from tests.e2e.pods import cluster_with_held_head
+from tests.harness import eventually
 from tests.harness.lab import OPERATOR_NAMESPACE, Lab, Namespace
 
 
@@ -31,6 +35,22 @@ def bare_namespace(bare_lab):
 def namespace(lab, bare_namespace):
     """A new namespace that the operator watches."""
     return bare_namespace
+
+
+@pytest.fixture(scope="session")
+def long_wait(lab):
+    """A namespace whose worker waits for a held head, and since when."""
+    namespace = lab.create_namespace()
+    namespace.apply(cluster_with_held_head())
+    eventually(lambda: namespace.pods("demo", "worker"))
+    return namespace, time.monotonic()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def begin_long_wait(request):
+    """The wait passes while the other tests run."""
+    if any("long_wait" in test.fixturenames for test in request.session.items):
+        request.getfixturevalue("long_wait")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.e2e.pods import name, restarts
+from tests.e2e.pods import cluster_with_held_head, name, restarts
 from tests.harness import eventually
 from tests.harness.lab import OPERATOR_NAMESPACE, example
 
@@ -25,9 +25,7 @@ def await_message(namespace, *parts, seconds=60):
 
 
 def start_with_held_head(namespace):
-    cluster = example("cluster")
-    cluster["spec"]["headGroupSpec"]["template"]["spec"]["schedulingGates"] = [{"name": "test"}]
-    namespace.apply(cluster)
+    namespace.apply(cluster_with_held_head())
     await_message(namespace, "is not scheduled", "is waiting for the head")
 
 
@@ -83,9 +81,10 @@ def test_a_worker_joins_while_no_operator_runs(lab, namespace):
 
 
 @pytest.mark.full
-def test_a_worker_outlasts_a_head_that_is_ten_minutes_late(namespace):
-    start_with_held_head(namespace)
-    time.sleep(600)
+def test_a_worker_outlasts_a_head_that_is_ten_minutes_late(long_wait):
+    namespace, since = long_wait
+    time.sleep(max(0, since + 600 - time.monotonic()))
+    await_message(namespace, "is waiting for the head")
 
     release_head(namespace)
 

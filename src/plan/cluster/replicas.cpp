@@ -26,7 +26,8 @@ void rank_replicas(std::vector<Replica>& replicas) {
   std::ranges::stable_sort(replicas, {}, [](const Replica& replica) {
     const auto any = [&](auto is) { return std::ranges::any_of(replica.pods, is); };
     return std::tuple(any([](const ray::Pod* pod) { return !pod->ready; }),
-                      any([](const ray::Pod* pod) { return pod->node.empty(); }), replica.index);
+                      any([](const ray::Pod* pod) { return pod->node.empty(); }), replica.index,
+                      replica.pods.front()->created);
   });
 }
 

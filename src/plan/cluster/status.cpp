@@ -164,6 +164,8 @@ class StatusWriter {
   [[nodiscard]] bool is_urgent() const {
     const ray::ClusterStatus& old = pass_.cluster.status;
     const bool idle = pass_.plan.actions.empty() && pass_.plan.prerequisites.empty();
+    // After a restart, what was failing is not known until it has been tried again.
+    if (!idle && pass_.observed.memory.uid != pass_.cluster.meta.uid) return false;
     return next_.state != old.state ||
            (idle && next_.observed_generation != old.observed_generation) ||
            std::ranges::any_of(milestones, [&](std::string_view type) {

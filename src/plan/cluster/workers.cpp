@@ -106,15 +106,27 @@ class GroupPlanner {
     return true;
   }
 
-  // Only the autoscaler knows which workers are idle.
   void remove_surplus() {
     if (std::cmp_less_equal(kept_.size(), wanted_)) return;
-    if (pass_.spec.autoscales() && !pass_.settings.delete_unnamed_surplus) return;
     rank_replicas(kept_);
+    remove_latecomers();
+    // Only the autoscaler knows which workers are idle.
+    if (pass_.spec.autoscales() && !pass_.settings.delete_unnamed_surplus) return;
     for (; std::cmp_greater(kept_.size(), wanted_); kept_.pop_back()) {
       remove(kept_.back(), "scaling down");
       ++leaving_;
     }
+  }
+
+  // A create sent by an operator that has since died can land after its place was filled again.
+  void remove_latecomers() {
+    std::unordered_set<std::int64_t> filled;
+    leaving_ += std::erase_if(kept_, [&](const Replica& replica) {
+      const bool late = replica.index && !filled.insert(*replica.index).second &&
+                        replica.pods.front()->phase == ray::Pod::Phase::pending;
+      if (late) remove(replica, "another pod has its place");
+      return late;
+    });
   }
 
   // Finds the places that hold a pod, and those that may hold one unseen.

@@ -11,13 +11,14 @@ LC_ALL=C
 reach() {
   local reply
   read -rd '' -t 5 reply < <(
-    exec 2>&1 3<>"/dev/tcp/$1/$port"
+    exec 2>&1
+    exec 3<>"/dev/tcp/$1/$port" || exit
     read -rn1 -d '' -t 0.3 <&3
     (($? == 1)) && echo closed || echo open
   )
   kill $! 2>/dev/null
   case $reply in
-    open*) return ;;
+    open*) return 0 ;;
     closed*) step="GCS: $1:$port hangs up" ;;
     *connect:*) step="TCP: $1:$port refuses the connection" ;;
     '') step="TCP: $1:$port does not answer" ;;
