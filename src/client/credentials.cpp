@@ -25,13 +25,7 @@ base::Result<std::string> read_pem(const kube::PemSource& source) {
 
 Credentials::Credentials(kube::Connection connection, http::Url server,
                          std::optional<http::Url> proxy)
-    : connection_(std::move(connection)), server_(std::move(server)), proxy_(std::move(proxy)) {
-  // As in kubectl, a credential that is given outright wins over a plugin.
-  if (!connection_.token.empty() || !connection_.token_file.empty() ||
-      !connection_.client_certificate.empty()) {
-    connection_.exec.reset();
-  }
-}
+    : connection_(std::move(connection)), server_(std::move(server)), proxy_(std::move(proxy)) {}
 
 base::Result<io::TlsOptions> Credentials::read_tls_options() const {
   const auto ca = read_pem(connection_.ca);

@@ -113,6 +113,10 @@ Applier::Outcome Applier::read_wait_log(const Action& action) {
 }
 
 plan::Outcome Applier::settle(const Action& action, const base::Result<json::value>& reply) {
+  if (reply && plan::had_no_effect(action, *reply)) {
+    return {Kind::refused,
+            "the API server or a webhook drops the change; remove what it does not support"};
+  }
   if (reply) {
     caches_.record_write(action.resource, *reply);
     return {Kind::done};

@@ -75,7 +75,7 @@ std::string render_metrics(const ClusterController& clusters, const client::Api&
   write_clusters(out, clusters.caches());
   write_controller(out, clusters);
   out.family("leader_election_master_status", MetricType::gauge, "One while this replica acts.");
-  out.sample({{"name", "ray-operator-leader"}}, leading ? 1 : 0);
+  out.sample({{"name", ray::lease_name}}, leading ? 1 : 0);
   out.family("rest_client_requests_total", MetricType::counter, "Requests to the API server.");
   const std::string host = api.host();
   for (const auto& [request, count] : api.request_counts()) {

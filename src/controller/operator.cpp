@@ -11,8 +11,6 @@
 namespace rayway::controller {
 namespace {
 
-// KubeRay's, so that the two never act at once.
-constexpr std::string_view lease_name = "ray-operator-leader";
 // A backstop. The runner's concurrency sets the usual number, and passes that hang add to it.
 constexpr std::size_t max_requests_in_flight = 1024;
 
@@ -25,7 +23,7 @@ class Operator {
   Operator(client::Api& api, const OperatorOptions& options)
       : api_(api),
         options_(options),
-        election_(api, {options.lease_namespace, std::string(lease_name)}),
+        election_(api, {options.lease_namespace, std::string(ray::lease_name)}),
         events_(api),
         clusters_(api, events_, options.settings, options.namespaces, options.concurrency) {}
 

@@ -32,4 +32,11 @@ base::Result<std::optional<json::object>> take_over(const Action& action, base::
   return kube::update_patch(action.body, live);
 }
 
+bool had_no_effect(const Action& action, base::JsonView reply) {
+  const json::value* metadata = action.body.if_contains("metadata");
+  return action.verb == Action::Verb::patch && metadata != nullptr &&
+         base::JsonView(*metadata)["resourceVersion"].text() ==
+             reply["metadata"]["resourceVersion"].text();
+}
+
 }  // namespace rayway::plan

@@ -14,4 +14,7 @@ namespace rayway::plan {
 base::Result<std::optional<json::object>> take_over(const Action& action, base::JsonView live,
                                                     const kube::Meta& owner);
 
+// Whether a patch that names its version left the object at that version.
+bool had_no_effect(const Action& action, base::JsonView reply);
+
 }  // namespace rayway::plan

@@ -41,8 +41,7 @@ void apply_options(json::object& sidecar, JsonView options) {
   }
 }
 
-json::object build_sidecar(const Cluster& cluster, const ClusterSpec& spec,
-                           const Settings& settings) {
+json::object build_sidecar(const ClusterSpec& spec, const Settings& settings) {
   json::object sidecar{{"name", autoscaler_container_name},
                        {"image", spec.head().ray_container()["image"].text()},
                        {"imagePullPolicy", "IfNotPresent"},
@@ -55,7 +54,6 @@ json::object build_sidecar(const Cluster& cluster, const ClusterSpec& spec,
   kube::append_env(sidecar, "KUBERAY_CRD_VER", "v1");
   kube::append_env(sidecar, "KUBERAY_GEN_AUTOSCALER_START_CMD", command);
   apply_options(sidecar, spec["autoscalerOptions"]);
-  add_auth_env(sidecar, cluster, spec);
   return sidecar;
 }
 
@@ -75,7 +73,8 @@ json::object new_rbac_child(const Cluster& cluster, const kube::Resource& resour
 void add_autoscaler(json::object& pod_spec, const Cluster& cluster, const ClusterSpec& spec,
                     const Settings& settings) {
   pod_spec["serviceAccountName"] = account_name(cluster, spec);
-  json::object sidecar = build_sidecar(cluster, spec, settings);
+  json::object sidecar = build_sidecar(spec, settings);
+  add_auth(pod_spec, sidecar, cluster, spec);
   json::object& head = base::array_at(pod_spec, "containers").front().as_object();
   if (!spec.autoscaler_version().empty()) {
     kube::append_env(head, "RAY_enable_autoscaler_v2",

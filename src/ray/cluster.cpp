@@ -4,6 +4,20 @@
 #include "ray/names.hpp"
 
 namespace rayway::ray {
+namespace {
+
+std::string find_scheduler_label(base::JsonView labels) {
+  for (const auto& [key, value] : labels.members()) {
+    for (const std::string_view prefix :
+         {"ray.io/gang-scheduling-enabled", "ray.io/priority-class-name", "volcano.sh/",
+          "yunikorn.apache.org/", "kai.scheduler/"}) {
+      if (key.starts_with(prefix)) return key;
+    }
+  }
+  return "";
+}
+
+}  // namespace
 
 Cluster Cluster::read(base::JsonView object) {
   const base::JsonView metadata = object["metadata"];
@@ -12,6 +26,7 @@ Cluster Cluster::read(base::JsonView object) {
       .generation = metadata["generation"].integer().value_or(0),
       .creation_time = metadata["creationTimestamp"].string(),
       .origin_kind = metadata["labels"][label::origin_kind].string(),
+      .scheduler_label = find_scheduler_label(metadata["labels"]),
       .annotations = metadata["annotations"].string_map(),
       .spec_text = base::to_text(object["spec"].value()),
       .status = ClusterStatus::read(object["status"]),

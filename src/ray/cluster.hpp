@@ -18,6 +18,8 @@ struct Cluster {
   std::string creation_time;
   // The kind of the RayJob or RayService that made it, if one did.
   std::string origin_kind;
+  // A label that asks for a batch scheduler, if it has one.
+  std::string scheduler_label;
   base::StringMap annotations;
   // Text takes a tenth of a tree's memory; `ClusterSpec` parses it for one pass.
   std::string spec_text;

@@ -71,6 +71,10 @@ bool ClusterSpec::is_managed_elsewhere() const {
   return is_foreign_manager((*this)["managedBy"].text());
 }
 
+bool ClusterSpec::has_multi_host_group() const {
+  return std::ranges::any_of(workers_, [](const Group& group) { return group.hosts > 1; });
+}
+
 bool ClusterSpec::autoscales() const { return (*this)["enableInTreeAutoscaling"].is_true(); }
 
 std::string_view ClusterSpec::autoscaler_version() const {

@@ -65,6 +65,7 @@ class ClusterSpec {
   [[nodiscard]] std::optional<Version> ray_version() const;
   [[nodiscard]] std::int64_t wanted_workers() const;
   [[nodiscard]] bool is_managed_elsewhere() const;
+  [[nodiscard]] bool has_multi_host_group() const;
   [[nodiscard]] bool autoscales() const;
   // "v1", "v2", or empty where Ray decides.
   [[nodiscard]] std::string_view autoscaler_version() const;

@@ -45,6 +45,8 @@ inline constexpr std::string_view ingress_class = "kubernetes.io/ingress.class";
 inline constexpr std::string_view head_address = "rayway.dev/head-address";
 }  // namespace annotation
 
+// KubeRay's, so that the two never act at once.
+inline constexpr std::string_view lease_name = "ray-operator-leader";
 inline constexpr std::string_view head_group_name = "headgroup";
 inline constexpr std::string_view wait_container_name = "wait-gcs-ready";
 inline constexpr std::string_view autoscaler_container_name = "autoscaler";

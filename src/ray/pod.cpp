@@ -26,12 +26,7 @@ Pod::Stamp read_stamp(std::string_view version) {
   return version == spec_hash_version ? Pod::Stamp::rayway : Pod::Stamp::foreign;
 }
 
-// A sidecar can keep a pod Running long after Ray has gone.
-bool ray_has_ended(JsonView pod) {
-  const std::string_view ray = pod["spec"]["containers"].at(0)["name"].text();
-  return pod["spec"]["restartPolicy"].text() == "Never" &&
-         pod["status"]["containerStatuses"].find("name", ray)["state"]["terminated"].present();
-}
+base::Time read_time(JsonView time) { return base::parse_time(time.text()).value_or(base::Time()); }
 
 }  // namespace
 
@@ -54,14 +49,22 @@ Pod Pod::read(JsonView object) {
       .spec_hash = annotations[annotation::spec_hash].string(),
       .ip = status["podIP"].string(),
       .node = object["spec"]["nodeName"].string(),
-      .created =
-          base::parse_time(object["metadata"]["creationTimestamp"].text()).value_or(base::Time()),
+      .created = read_time(object["metadata"]["creationTimestamp"]),
       .deletion_deadline = base::parse_time(object["metadata"]["deletionTimestamp"].text()),
   };
   pod.owner = {pod.meta.key.ns, labels[label::cluster].string()};
-  pod.dead = pod.phase == Phase::finished || ray_has_ended(object);
-  pod.ready = pod.phase == Phase::running && !pod.dead &&
-              status["conditions"].find("type", "Ready")["status"].text() == "True";
+  const JsonView ray =
+      status["containerStatuses"].find("name", object["spec"]["containers"].at(0)["name"].text());
+  const JsonView readiness = status["conditions"].find("type", "Ready");
+  // A sidecar can keep a pod Running long after Ray has gone.
+  pod.dead = pod.phase == Phase::finished || (object["spec"]["restartPolicy"].text() == "Never" &&
+                                              ray["state"]["terminated"].present());
+  pod.ready = pod.phase == Phase::running && !pod.dead && readiness["status"].text() == "True";
+  pod.ray_restarted = ray["restartCount"].integer() > 0;
+  if (pod.ready) {
+    pod.ready_since = read_time(readiness["lastTransitionTime"]);
+    pod.ray_started = read_time(ray["state"]["running"]["startedAt"]);
+  }
   pod.awaits_signal = pod.phase == Phase::pending &&
                       object["spec"]["volumes"].find("name", signal_volume_name).present();
   if (!pod.ready) pod.obstacle = find_obstacle(object);

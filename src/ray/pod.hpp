@@ -32,6 +32,7 @@ struct Pod {
   bool ready = false;
   // Ray has ended in it, and will not start again.
   bool dead = false;
+  bool ray_restarted = false;
   // It has Rayway's init container, and has not got past it.
   bool awaits_signal = false;
 
@@ -40,6 +41,9 @@ struct Pod {
   std::string ip;
   std::string node;
   base::Time created;
+  // While it is ready: since when, and when Ray's container last started.
+  base::Time ready_since;
+  base::Time ray_started;
   // When its grace period ends, if it is terminating.
   std::optional<base::Time> deletion_deadline;
   // Empty while it is ready.

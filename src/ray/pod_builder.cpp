@@ -62,17 +62,18 @@ class PodBuilder {
     if (is_head() && spec_.autoscales()) add_autoscaler(pod_spec, cluster_, spec_, settings_);
     if (!is_head() && settings_.inject_init_container) {
       add_wait_container(pod_spec, spec_, group_, settings_);
-      add_auth_env(pod_spec["initContainers"].as_array().back().as_object(), cluster_, spec_);
+      add_auth(pod_spec, pod_spec["initContainers"].as_array().back().as_object(), cluster_, spec_);
     }
     if (spec_.autoscaler_version() == "v2") pod_spec["restartPolicy"] = "Never";
-    if (json::value* init_containers = pod_spec.if_contains("initContainers")) {
-      for (json::value& container : init_containers->as_array()) {
+    if (pod_spec.contains("initContainers")) {
+      for (json::value& container : base::array_at(pod_spec, "initContainers")) {
         add_head_names(container.as_object());
       }
     }
 
     json::object& container = pod_spec["containers"].as_array().front().as_object();
     set_command(container);
+    add_auth(pod_spec, container, cluster_, spec_);
     add_env(container);
     add_metrics_port(container);
     add_shared_memory(pod_spec, container);
@@ -106,7 +107,6 @@ class PodBuilder {
   }
 
   void add_env(json::object& container) const {
-    add_auth_env(container, cluster_, spec_);
     if (!is_head()) {
       add_head_names(container);
       // `ray start` would give up on a head whose raylet comes 40 s after its GCS.

@@ -156,17 +156,13 @@ TEST(PodBuilder, AddsToTheTemplateAndKeepsWhatTheUserSet) {
             "/spec/volumes"},
            {head, {.head = "{rayStartParams: {plasma-directory: /p}}"}, "/spec/volumes"},
            {worker, {}, ray + "/readinessProbe/httpGet", "{path: /api/healthz, port: 52365}"},
-           {worker, old, ray + "/livenessProbe/httpGet/path", "/api/local_raylet_healthz"},
-           {head, old, ray + "/readinessProbe/httpGet", "{path: /api/gcs_healthz, port: 8265}"},
+           {worker, old, ray + "/livenessProbe/httpGet"},
            {head,
             {.head = "{rayStartParams: {dashboard-agent-listen-port: '9'}}"},
             ray + "/livenessProbe",
             "{httpGet: {path: /api/healthz, port: 9}, initialDelaySeconds: 30, periodSeconds: 5, "
             "timeoutSeconds: 5, failureThreshold: 120}"},
-           {worker,
-            {.metadata = of_service},
-            ray + "/readinessProbe/httpGet",
-            "{path: /-/healthz, port: 8000}"},
+           {worker, {.metadata = of_service}, ray + "/readinessProbe/failureThreshold", "1"},
            {head, {}, ray + "/startupProbe/exec/command/0", "bash"},
            {head, {.container = "{readinessProbe: {own: 1}}"}, ray + "/readinessProbe", "{own: 1}"},
            {head, {.container = "{readinessProbe: {own: 1}}"}, ray + "/startupProbe"},
@@ -239,18 +235,52 @@ TEST(PodBuilder, SetsTheVariablesThatRayReads) {
   }
 }
 
+TEST(PodBuilder, AsksLocalhostWhereOneHttpProbeWouldNotDo) {
+  const auto checks = [](NodeType type, const Edits& edits) {
+    const json::value pod = render(type, edits);
+    const std::string_view script =
+        JsonView(pod)["spec"]["containers"].at(0)["readinessProbe"]["exec"]["command"].at(2).text();
+    return std::string(script.substr(0, script.find(" seconds=0\n")));
+  };
+  const std::string old = "{rayVersion: 2.52.0}";
+  EXPECT_EQ(checks(worker, {.spec = old}), "checks='52365/api/local_raylet_healthz'");
+  EXPECT_EQ(checks(head, {.spec = old}),
+            "checks='52365/api/local_raylet_healthz 8265/api/gcs_healthz'");
+  EXPECT_EQ(checks(head, {.spec = old, .head = "{rayStartParams: {include-dashboard: 'false'}}"}),
+            "checks='52365/api/local_raylet_healthz'");
+  EXPECT_EQ(checks(head, {.head = "{rayStartParams: {node-ip-address: $IP}}"}),
+            "checks='52365/api/healthz'");
+  EXPECT_EQ(checks(worker, {.metadata = "{labels: {ray.io/originated-from-crd: RayService}}"}),
+            "checks='52365/api/healthz 8000/-/healthz'");
+}
+
+TEST(PodBuilder, LetsEnvFromOverrideTheTokenThatItMakes) {
+  const Edits edits{.spec = "{rayVersion: 2.61.0}",
+                    .container = "{envFrom: [{secretRef: {name: s}}]}"};
+  EXPECT_TRUE(needs_token_secret(ClusterSpec(testing::make_cluster(edits))));
+  const json::value pod = render(head, edits);
+  EXPECT_TRUE(variable(pod, "containers/0", "RAY_AUTH_MODE").is_null());
+  EXPECT_TRUE(variable(pod, "containers/0", "RAY_AUTH_TOKEN").is_null());
+  EXPECT_EQ(variable(pod, "containers/0", "RAY_AUTH_TOKEN_PATH"),
+            "/var/run/secrets/rayway.dev/auth_token");
+  EXPECT_EQ(
+      JsonView(pod)["spec"]["volumes"].find("name", "rayway-token")["secret"]["secretName"].text(),
+      "c");
+}
+
 TEST(PodBuilder, GivesEveryRayContainerTheSameToken) {
   struct Case {
     std::string spec, container, mode, secret;
   };
   for (const Case& c : std::vector<Case>{
-           {"", "{}", "disabled", ""},
+           {"", "{}", "", ""},
            {"authOptions: {mode: disabled}, rayVersion: 2.61.0", "{}", "disabled", ""},
            {"authOptions: {}", "{}", "token", "c"},
            {"authOptions: {mode: token, secretName: own}", "{}", "token", "own"},
            {"rayVersion: 2.61.0", "{}", "token", "c"},
            {"rayVersion: null", "{image: 'rayproject/ray:2.61.0-py312'}", "token", "c"},
-           {"", "{image: 'acme/app:3.0.0'}", "disabled", ""},
+           {"", "{image: 'acme/app:3.0.0'}", "", ""},
+           {"", "{image: 'rayproject/ray:nightly'}", "token", "c"},
            {"", "{envFrom: [{secretRef: {name: s}}]}", "", ""},
            {"rayVersion: 2.61.0", "{env: [{name: RAY_AUTH_MODE, value: own}]}", "own", ""}}) {
     const Edits edits{.spec = "{enableInTreeAutoscaling: true, " + c.spec + "}",

@@ -89,6 +89,11 @@ TEST(SpecHash, MovesOnlyWithWhatCallsForNewPods) {
                                                {.container = "{image: other}"}}) {
     EXPECT_NE(hash_of(other), hash_of({})) << testing::manifest(other);
   }
+  EXPECT_EQ(
+      hash_of({.container =
+                   "{resources: {limits: {cpu: 1, memory: 1024Mi}}, tty: false, workingDir: ''}"}),
+      hash_of({.container = "{resources: {limits: {cpu: 1000m, memory: 1Gi}}}"}));
+  EXPECT_NE(hash_of({.container = "{securityContext: {runAsUser: 0}}"}), hash_of({}));
   EXPECT_EQ(hash_of({.container = "{a: 1, b: 2}"}), hash_of({.container = "{b: 2, a: 1}"}));
 }
 

@@ -30,9 +30,9 @@ std::string wait_for_head_script(std::string_view port, std::string_view signal_
   return std::format("port={}\nsignal={}\n{}", port, signal_file, body);
 }
 
-std::string poll_health_script(int port, std::string_view path, int seconds) {
+std::string poll_health_script(std::string_view checks, int seconds) {
   static const std::string body = compact(poll_health_source);
-  return std::format("port={} path={} seconds={}\n{}", port, path, seconds, body);
+  return std::format("checks='{}' seconds={}\n{}", checks, seconds, body);
 }
 
 }  // namespace rayway::ray

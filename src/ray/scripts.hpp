@@ -9,6 +9,7 @@ namespace rayway::ray {
 
 // `port` is shell text.
 std::string wait_for_head_script(std::string_view port, std::string_view signal_file);
-std::string poll_health_script(int port, std::string_view path, int seconds);
+// `checks` is as in "52365/api/healthz 8000/-/healthz".
+std::string poll_health_script(std::string_view checks, int seconds);
 
 }  // namespace rayway::ray

@@ -61,8 +61,10 @@ StringMap head_selector(const Cluster& cluster, const ClusterSpec& spec) {
   return selector;
 }
 
-std::string_view service_type(const ClusterSpec& spec) {
-  return text_or(spec.head().spec["serviceType"], "ClusterIP");
+// Left out unless the spec names one, so that a type set by hand on the live Service stays.
+void set_type(json::object& body, std::string_view type) {
+  body.stable_erase("type");
+  if (!type.empty()) body["type"] = type;
 }
 
 void set_annotations(json::object& child, const StringMap& annotations) {
@@ -98,10 +100,12 @@ json::object build_head_service(const Cluster& cluster, const ClusterSpec& spec,
   }
   json::object& body = base::object_at(service, "spec");
   body = own["spec"].members();
-  body["type"] = text_or(own["spec"]["type"], service_type(spec));
+  const std::string_view type =
+      text_or(own["spec"]["type"], spec.head().spec["serviceType"].text());
+  set_type(body, type);
   body["selector"] = base::to_object(selector);
   body["publishNotReadyAddresses"] = publishes_unready_head(spec);
-  if (!own.present() && !settings.head_cluster_ip && body["type"] == "ClusterIP") {
+  if (!own.present() && !settings.head_cluster_ip && (type.empty() || type == "ClusterIP")) {
     body["clusterIP"] = "None";
   }
   for (const auto& [name, port] : head_ports(spec.head())) {
@@ -146,9 +150,8 @@ std::optional<json::object> build_serve_service(const Cluster& cluster, const Cl
   labels.emplace(label::origin_kind, clusters.kind);
   labels.emplace(label::serve, name + "-serve");
   json::object service = new_child(cluster, kube::services, serve_service_name(cluster), labels);
-  service["spec"] = {{"type", service_type(spec)},
-                     {"selector", {{label::cluster, name}}},
-                     {"ports", std::move(ports)}};
+  service["spec"] = {{"selector", {{label::cluster, name}}}, {"ports", std::move(ports)}};
+  set_type(base::object_at(service, "spec"), spec.head().spec["serviceType"].text());
   return service;
 }
 

@@ -44,7 +44,7 @@ TEST(Services, TheHeadsIsHeadlessByDefaultAndPublishesASickHeadWhateverItsType) 
            {"{headService: {spec: {publishNotReadyAddresses: false}}}", "ClusterIP", "", false}}) {
     const json::value all = children({.head = c.head}, c.settings);
     const JsonView spec = JsonView(all)["head"]["spec"];
-    EXPECT_EQ(spec["type"].text(), c.type) << c.head;
+    EXPECT_EQ(spec["type"].present() ? spec["type"].text() : "ClusterIP", c.type) << c.head;
     EXPECT_EQ(spec["clusterIP"].text(), c.address) << c.head;
     EXPECT_EQ(spec["publishNotReadyAddresses"].is_true(), c.publishes) << c.head;
   }
@@ -94,7 +94,7 @@ TEST(Children, AreShapedAsKubeRaysAreButTheRolePatchesOnlyItsOwnCluster) {
            {{.container = "{ports: [{name: serve-grpc, containerPort: 9}, {name: server, "
                           "containerPort: 1}]}"},
             "/serve/spec",
-            "{type: ClusterIP, selector: {ray.io/cluster: c}, "
+            "{selector: {ray.io/cluster: c}, "
             "ports: [{name: serve-grpc, port: 9, protocol: TCP}]}"},
            {{},
             "/ingress/spec",

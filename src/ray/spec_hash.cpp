@@ -1,15 +1,30 @@
 #include "ray/spec_hash.hpp"
 
+#include <algorithm>
+#include <array>
 #include <format>
 #include <map>
 
 #include "base/encoding.hpp"
+#include "kube/quantity.hpp"
 
 namespace rayway::ray {
 namespace {
 
-// Keys are sorted and empty values dropped, since clients and CRD versions differ in both.
-json::value canonical(const json::value& value) {
+// Fields for which false or 0 means the same as absent, and which typed clients therefore omit.
+constexpr auto omitted_when_zero = std::to_array<std::string_view>(
+    {"readOnly", "hostNetwork", "hostPID", "hostIPC", "stdin", "stdinOnce", "tty", "hostPort",
+     "nodePort", "targetPort", "publishNotReadyAddresses", "initialDelaySeconds", "timeoutSeconds",
+     "periodSeconds", "successThreshold", "failureThreshold", "priority", "divisor"});
+
+bool is_amount(std::string_view parent, std::string_view key) {
+  return parent == "requests" || parent == "limits" || parent == "overhead" || key == "sizeLimit" ||
+         key == "divisor";
+}
+
+// Clients and CRD versions differ in key order, empty values and the spelling of amounts. Reading
+// a cluster and writing it back must not restart it.
+json::value canonical(const json::value& value, std::string_view key = "") {
   if (value.is_array()) {
     json::array items;
     for (const json::value& item : value.get_array()) items.push_back(canonical(item));
@@ -17,21 +32,27 @@ json::value canonical(const json::value& value) {
   }
   if (!value.is_object()) return value;
   std::map<std::string_view, json::value> sorted;
-  for (const auto& member : value.get_object()) {
-    if (json::value kept = canonical(member.value()); !kept.is_null()) {
-      sorted.emplace(member.key(), std::move(kept));
+  for (const auto& [field, member] : value.get_object()) {
+    const std::string_view name = field;
+    json::value kept = is_amount(key, name)
+                           ? json::value(kube::Quantity::read(member).approximate())
+                           : canonical(member, name);
+    const base::JsonView view = kept;
+    const bool zero = view.boolean() == false || view.integer() == 0;
+    if (kept.is_null() || kept == "" || (zero && std::ranges::contains(omitted_when_zero, name))) {
+      continue;
     }
+    sorted.emplace(name, std::move(kept));
   }
   return sorted.empty() ? json::value() : json::value(json::object(sorted.begin(), sorted.end()));
 }
 
-// What the autoscaler, Kueue and `kubectl scale`-like edits change on a running cluster.
+// What the autoscaler, Kueue and scaling change on a running cluster.
 void blank_group(json::object& group) {
   for (const std::string_view key :
        {"replicas", "minReplicas", "maxReplicas", "scaleStrategy", "suspend"}) {
     group.erase(key);
   }
-  if (group["priority"] == 0) group.erase("priority");
   json::object& pod_spec = base::object_at(base::object_at(group, "template"), "spec");
   pod_spec.erase("tolerations");
   pod_spec.erase("schedulingGates");

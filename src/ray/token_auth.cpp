@@ -14,14 +14,21 @@ constexpr std::string_view token_key = "auth_token";
 constexpr std::string_view mode_variable = "RAY_AUTH_MODE";
 constexpr std::string_view token_variable = "RAY_AUTH_TOKEN";
 
-enum class Auth : std::uint8_t { token, disabled, left_to_user };
+enum class Auth : std::uint8_t {
+  token,
+  // A token that whatever comes in through `envFrom` overrides.
+  fallback_token,
+  disabled,
+  left_alone,
+};
 
 // Only Ray's own images are known to be tagged with Ray's version.
 std::optional<Version> image_version(std::string_view image) {
   for (const std::string_view name : {"/ray:", "/ray-ml:", "/ray-llm:"}) {
-    if (const auto at = image.find(name); at != std::string_view::npos) {
-      return Version::parse(image.substr(at + name.size()));
-    }
+    if (!image.contains(name)) continue;
+    const std::string_view tag = image.substr(image.find(name) + name.size());
+    const bool newest = tag.starts_with("latest") || tag.starts_with("nightly");
+    return newest ? first_with_token_by_default : Version::parse(tag);
   }
   return std::nullopt;
 }
@@ -32,17 +39,31 @@ bool ray_expects_token(const ClusterSpec& spec) {
          first_with_token_by_default;
 }
 
+// Only the spec may turn authentication off: the image may have turned it on.
 Auth choose_auth(const ClusterSpec& spec) {
   if (spec["authOptions"].present()) return asks_for_token(spec) ? Auth::token : Auth::disabled;
   const JsonView head = spec.head().ray_container();
-  if (std::ranges::any_of(head["env"].items(), [](JsonView variable) {
-        return variable["name"].text().starts_with("RAY_AUTH_");
-      })) {
-    return Auth::left_to_user;
+  const auto is_auth = [](JsonView env) { return env["name"].text().starts_with("RAY_AUTH_"); };
+  if (!ray_expects_token(spec) || std::ranges::any_of(head["env"].items(), is_auth)) {
+    return Auth::left_alone;
   }
-  if (ray_expects_token(spec)) return Auth::token;
-  // `env` would override a mode that comes in through `envFrom`.
-  return head["envFrom"].items().empty() ? Auth::disabled : Auth::left_to_user;
+  return head["envFrom"].items().empty() ? Auth::token : Auth::fallback_token;
+}
+
+void add_token_variable(json::object& container, std::string_view secret) {
+  if (kube::has_env(container, token_variable)) return;
+  base::array_at(container, "env")
+      .push_back(
+          json::object{{"name", token_variable},
+                       {"valueFrom", {{"secretKeyRef", {{"name", secret}, {"key", token_key}}}}}});
+}
+
+// Ray prefers RAY_AUTH_TOKEN to this file.
+void add_token_file(json::object& pod_spec, json::object& container, std::string_view secret) {
+  const std::string folder = "/var/run/secrets/rayway.dev";
+  kube::default_mount(pod_spec, container, folder,
+                      {{"name", "rayway-token"}, {"secret", {{"secretName", secret}}}});
+  kube::default_env(container, "RAY_AUTH_TOKEN_PATH", (folder + "/").append(token_key));
 }
 
 }  // namespace
@@ -53,7 +74,9 @@ bool asks_for_token(const ClusterSpec& spec) {
 }
 
 bool needs_token_secret(const ClusterSpec& spec) {
-  return choose_auth(spec) == Auth::token && spec["authOptions"]["secretName"].text().empty();
+  const Auth auth = choose_auth(spec);
+  return (auth == Auth::token || auth == Auth::fallback_token) &&
+         spec["authOptions"]["secretName"].text().empty();
 }
 
 json::object build_token_secret(const Cluster& cluster) {
@@ -66,17 +89,17 @@ json::object with_token(json::object secret, std::string_view random_bytes) {
   return secret;
 }
 
-void add_auth_env(json::object& container, const Cluster& cluster, const ClusterSpec& spec) {
+void add_auth(json::object& pod_spec, json::object& container, const Cluster& cluster,
+              const ClusterSpec& spec) {
   const Auth auth = choose_auth(spec);
-  if (auth == Auth::left_to_user) return;
-  kube::default_env(container, mode_variable, auth == Auth::token ? "token" : "disabled");
-  if (auth == Auth::disabled || kube::has_env(container, token_variable)) return;
   const std::string secret = needs_token_secret(spec) ? short_name(cluster.meta.key.name)
                                                       : spec["authOptions"]["secretName"].string();
-  base::array_at(container, "env")
-      .push_back(
-          json::object{{"name", token_variable},
-                       {"valueFrom", {{"secretKeyRef", {{"name", secret}, {"key", token_key}}}}}});
+  if (auth == Auth::disabled) kube::default_env(container, mode_variable, "disabled");
+  if (auth == Auth::fallback_token) add_token_file(pod_spec, container, secret);
+  if (auth == Auth::token) {
+    kube::default_env(container, mode_variable, "token");
+    add_token_variable(container, secret);
+  }
 }
 
 }  // namespace rayway::ray

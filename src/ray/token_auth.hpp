@@ -20,6 +20,7 @@ json::object build_token_secret(const Cluster& cluster);
 json::object with_token(json::object secret, std::string_view random_bytes);
 
 // Tells a container that runs `ray` whether to use a token, and which.
-void add_auth_env(json::object& container, const Cluster& cluster, const ClusterSpec& spec);
+void add_auth(json::object& pod_spec, json::object& container, const Cluster& cluster,
+              const ClusterSpec& spec);
 
 }  // namespace rayway::ray

@@ -6,6 +6,8 @@
 #include "base/text.hpp"
 #include "kube/quantity.hpp"
 #include "kube/syntax.hpp"
+#include "ray/services.hpp"
+#include "ray/template_shape.hpp"
 #include "ray/token_auth.hpp"
 
 namespace rayway::ray {
@@ -37,6 +39,7 @@ class Validator {
     check_name();
     check_size();
     check_group(spec_.head());
+    check_head_service();
     std::set<std::string_view> names;
     for (const Group& group : spec_.workers()) {
       check_group(group);
@@ -87,8 +90,34 @@ class Validator {
     }
   }
 
+  void check_head_service() {
+    const JsonView own = spec_.head().spec["headService"];
+    const std::string_view name = own["metadata"]["name"].text();
+    const std::string field = "spec.headGroupSpec.headService.metadata.name";
+    if (!name.empty() && !kube::is_dns_1035_label(name)) {
+      refuse(field,
+             "use at most 63 lower-case letters, digits and hyphens, starting with a letter");
+    }
+    if ((spec_.has_multi_host_group() && name == worker_service_name(cluster_)) ||
+        (cluster_.is_annotated_true(annotation::enable_serve_service) &&
+         name == serve_service_name(cluster_))) {
+      refuse(field, "another Service of this cluster has that name; choose another");
+    }
+    if (own["spec"]["ports"].items().size() + spec_.head().ray_container()["ports"].items().size() >
+        max_head_ports) {
+      refuse(
+          "spec.headGroupSpec",
+          std::format(
+              "gives the head Service more than {} ports; put port ranges in a Service of your own",
+              max_head_ports));
+    }
+  }
+
   void check_group(const Group& group) {
-    if (!group.ray_container().present()) {
+    if (const auto part = find_misshapen(group.spec["template"])) {
+      refuse(group.field + ".template." + part->path,
+             std::format("write it as {}", part->expected));
+    } else if (!group.ray_container().present()) {
       refuse(group.field + ".template.spec.containers", "is empty; add the Ray container");
     }
     check_group_resources(group);
@@ -162,7 +191,7 @@ class Validator {
              std::format("{} is above maxReplicas, {}; lower it or raise maxReplicas",
                          group.min_replicas, group.max_replicas));
     }
-    if (group.hosts < 0 || group.hosts > max_hosts_per_replica) {
+    if (group.hosts < 1 || group.hosts > max_hosts_per_replica) {
       refuse(group.field + ".numOfHosts",
              std::format("set it to a number from 1 to {}", max_hosts_per_replica));
     }

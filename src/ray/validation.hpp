@@ -14,6 +14,7 @@ namespace rayway::ray {
 inline constexpr std::int64_t max_worker_pods = 150'000;
 inline constexpr std::size_t max_worker_groups = 1'000;
 inline constexpr std::int64_t max_hosts_per_replica = 10'000;
+inline constexpr std::size_t max_head_ports = 1'000;
 
 // A reason not to act on a cluster.
 struct Problem {

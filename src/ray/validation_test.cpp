@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "ray/testing.hpp"
 
 namespace rayway::ray {
@@ -37,6 +38,11 @@ TEST(Validation, NamesTheFieldAtFaultAndAcceptsItsValidTwin) {
   };
   const auto worker = [](const char* patch) { return Edits{.worker = patch}; };
   const auto spec = [](const char* patch) { return Edits{.spec = patch}; };
+  const auto with_ports = [](std::size_t count) {
+    return Edits{.container =
+                     "{ports: [" +
+                     base::join(std::vector<std::string>(count, "{containerPort: 1}"), ",") + "]}"};
+  };
   constexpr auto later = Problem::Kind::not_implemented;
   for (const Case& c : std::vector<Case>{
            {"metadata.name", named(54), named(53), Problem::Kind::metadata},
@@ -49,7 +55,19 @@ TEST(Validation, NamesTheFieldAtFaultAndAcceptsItsValidTwin) {
            {group + "maxReplicas", worker("{maxReplicas: -1}"), worker("{maxReplicas: 0}")},
            {group + "minReplicas", worker("{minReplicas: 3, maxReplicas: 2}"),
             worker("{minReplicas: 2, maxReplicas: 2}")},
-           {group + "numOfHosts", worker("{numOfHosts: -1}"), worker("{numOfHosts: 4}")},
+           {group + "template.spec.containers", worker("{template: {spec: {containers: [ray]}}}")},
+           {group + "template.spec.initContainers",
+            worker("{template: {spec: {initContainers: {name: x}}}}")},
+           {group + "template.spec.containers[0].args",
+            worker("{template: {spec: {containers: [{args: [1]}]}}}")},
+           {group + "template.metadata.labels", worker("{template: {metadata: {labels: {a: 1}}}}")},
+           {"spec.headGroupSpec.headService.metadata.name",
+            {.head = "{headService: {metadata: {name: 'x/status'}}}"}},
+           {"spec.headGroupSpec.headService.metadata.name",
+            {.head = "{headService: {metadata: {name: c-headless}}}", .worker = "{numOfHosts: 2}"},
+            {.head = "{headService: {metadata: {name: c-headless}}}"}},
+           {"spec.headGroupSpec", with_ports(max_head_ports + 1), with_ports(max_head_ports)},
+           {group + "numOfHosts", worker("{numOfHosts: 0}"), worker("{numOfHosts: 4}")},
            {group + "groupName", worker("{groupName: a_b}"), worker("{groupName: A.b}")},
            {group + "rayStartParams.num-cpus",
             worker("{resources: {x: '1'}, rayStartParams: {num-cpus: '1'}}"),

@@ -257,7 +257,7 @@ def test_a_multi_host_replica_cut_short_by_quota_does_not_churn(create, api, wri
     cluster.edit_group(replicas=1)
 
     cluster.await_condition("ReplicaFailure", True, "FailedCreateWorkerPod")
-    consistently(lambda: writes().count("delete pods") <= 2, 1.5)
+    consistently(lambda: cluster.condition("ReplicaFailure") and "delete pods" not in writes(), 1.5)
     set_pod_quota(api, allowed=100, used=3)
     cluster.bring_up()
     assert [sorted(hosts) for hosts in replicas(cluster)] == [[0, 1, 2, 3]]

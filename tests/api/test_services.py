@@ -266,3 +266,31 @@ def test_the_ingress_follows_its_options(operator, create, api):
     eventually(lambda: spec() == ingress["spec"])
     cluster.edit_head(enableIngress=False)
     eventually(lambda: not api.list("ingresses"))
+
+
+def test_a_head_service_may_have_the_name_of_a_service_that_is_off(operator, create, api, settle):
+    create(with_head(headService={"metadata": {"name": "demo-headless"}})).bring_up()
+    before = identity(api.get("services", "demo-headless"))
+
+    assert "delete services" not in settle()
+    assert identity(api.get("services", "demo-headless")) == before
+
+
+def test_a_type_set_by_hand_stays_unless_the_spec_names_one(operator, create, api, settle):
+    cluster = create(with_head(headService={})).bring_up()
+
+    api.patch("services", "demo-head-svc", {"spec": {"type": "NodePort"}})
+    set_ports(cluster, DASHBOARD)
+    eventually(lambda: "client" not in ports_of(cluster.head_service()))
+    assert cluster.head_service()["spec"]["type"] == "NodePort"
+
+    cluster.edit_head(serviceType="ClusterIP")
+    eventually(lambda: cluster.head_service()["spec"]["type"] == "ClusterIP")
+
+
+def test_a_field_that_the_server_drops_is_reported(operator, create):
+    spec = {"sessionAffinityConfig": {"clientIP": {"timeoutSeconds": 60}}}
+    cluster = create(with_head(headService={"spec": spec}))
+
+    cluster.await_condition("SpecNotApplied", saying=["demo-head-svc", "drops the change"])
+    assert not cluster.events("UpdatedService")

@@ -28,8 +28,16 @@ def test_ready_means_that_the_dashboard_answers_and_a_task_can_run(lab, namespac
     )
 
 
-def test_only_callers_with_the_token_get_in(lab, namespace):
-    namespace.apply(example("token-auth"))
+@pytest.mark.parametrize(
+    "how", ["asked for", pytest.param("beside envFrom", marks=pytest.mark.full)]
+)
+def test_only_callers_with_the_token_get_in(lab, namespace, how):
+    cluster = example("token-auth")
+    if how == "beside envFrom":
+        del cluster["spec"]["authOptions"]
+        head = cluster["spec"]["headGroupSpec"]["template"]["spec"]["containers"][0]
+        head["envFrom"] = [{"configMapRef": {"name": "absent", "optional": True}}]
+    namespace.apply(cluster)
     namespace.wait("raycluster/private")
     token = base64.b64decode(namespace.api.get("secrets", "private")["data"]["auth_token"]).decode()
     dashboard = (namespace.head("private")["status"]["podIP"], 8265)
@@ -60,6 +68,8 @@ def test_a_lost_head_is_replaced_and_its_worker_joins_the_new_one(lab, namespace
     assert namespace.api.get("rayclusters", "demo")["status"]["state"] == "ready"
     eventually(lambda: name(namespace.head("demo")) != first, 60)
     namespace.wait("raycluster/demo")
+    count_nodes = "import ray; ray.init(logging_level='error'); print(len(ray.nodes()))"
+    assert namespace.run_ray("demo", count_nodes) == "2"
     assert "-worker-" in namespace.run_ray("demo")
 
 

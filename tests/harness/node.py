@@ -177,13 +177,21 @@ class Node:
 
     def ready_all(self, labels: str = "") -> None:
         """Make the pods that exist now ready, and publish them."""
-        for pod in self._api.list("pods", labels):
-            if not is_ready(pod) and "deletionTimestamp" not in pod["metadata"]:
+        pods = self._api.list("pods", labels)
+        pods = [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
+        new_head = any(_is_head(pod) and not is_ready(pod) for pod in pods)
+        # Workers start again when they find a new head.
+        for pod in sorted(pods, key=_is_head, reverse=True):
+            if not is_ready(pod) or (new_head and not _is_head(pod)):
                 self.ready(pod)
         self.publish_endpoints()
 
     def _fresh(self, pod: Object | str) -> Object:
         return self._api.get("pods", _name(pod))
+
+
+def _is_head(pod: Object) -> bool:
+    return bool(pod["metadata"].get("labels", {}).get("ray.io/node-type") == "head")
 
 
 def _name(subject: Object | str) -> str:

@@ -104,7 +104,7 @@ def test_the_probe_polls_until_the_agent_is_healthy(statuses, seconds, code):
 
     with (
         server(answer) as port,
-        script("poll_health.sh", port=port, path="/api/healthz", seconds=seconds) as process,
+        script("poll_health.sh", checks=f"{port}/api/healthz", seconds=seconds) as process,
     ):
         assert process.wait(30) == code
     assert requests == [b"GET /api/healthz HTTP/1.0"] * len(statuses)

@@ -49,7 +49,7 @@ TEST(Networking, ALiveHeadServiceIsPatchedAndKeepsItsIdentity) {
             "/spec/clusterIP",
             "None",
             "renamed to own"},
-           {{.head = "{serviceType: NodePort}"}, "", "/spec/type", "ClusterIP", "type NodePort"}}) {
+           {{.head = "{serviceType: NodePort}"}, "", "/spec/clusterIP", "None", "type NodePort"}}) {
     SCOPED_TRACE(c.pointer + c.unapplied);
     Scene scene({}, {head(), worker(0)});
     json::value live = scene.observed.services.at(0)->parsed();

@@ -21,6 +21,7 @@ void PodMaker::make(const std::string& name, const json::object& labels) {
   if (!pod_) {
     pod_ =
         ray::build_pod(pass_.cluster, pass_.spec, group_, pass_.head_service_name, pass_.settings);
+    pod_bytes_ = base::to_text(*pod_).size();
     // A worker that is born with the signal costs no second write.
     if (const std::string_view address = published_head(pass_); !head && !address.empty()) {
       base::object_at(base::object_at(*pod_, "metadata"),
@@ -31,7 +32,7 @@ void PodMaker::make(const std::string& name, const json::object& labels) {
   json::object& metadata = base::object_at(pod, "metadata");
   metadata["name"] = name;
   for (const auto& [key, value] : labels) base::object_at(metadata, "labels")[key] = value;
-  // Past the limit if need be: a replica is made whole.
+  pass_.pod_bytes += pod_bytes_;
   pass_.plan.actions.push_back({.verb = Action::Verb::create,
                                 .resource = kube::pods,
                                 .name = name,

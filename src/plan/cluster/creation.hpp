@@ -21,6 +21,7 @@ class PodMaker {
   const ray::Group& group_;
   std::string subject_;
   std::optional<json::object> pod_;
+  std::size_t pod_bytes_ = 0;
 };
 
 }  // namespace rayway::plan::cluster

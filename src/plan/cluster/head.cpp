@@ -37,6 +37,10 @@ bool keeps_head_down(const Pass& pass) {
          pass.cluster.status.conditions.is_true(ray::condition::provisioned);
 }
 
+bool needs_head(const Pass& pass) {
+  return pass.census.heads.empty() && pass.census.lingering_heads.empty() && !keeps_head_down(pass);
+}
+
 void plan_head(Pass& pass) {
   const std::string name = head_name(pass);
   const bool name_is_used = pass.census.names.contains(name);
@@ -47,10 +51,7 @@ void plan_head(Pass& pass) {
     if (head->dead && may_replace(pass, *head))
       pass.remove_pod(*head, "it " + head->obstacle.message);
   }
-  if (!pass.census.heads.empty() || !pass.census.lingering_heads.empty() || name_is_used ||
-      keeps_head_down(pass)) {
-    return;
-  }
+  if (!needs_head(pass) || name_is_used) return;
   PodMaker maker(pass, pass.spec.head());
   if (maker.begin_replica()) maker.make(name);
 }

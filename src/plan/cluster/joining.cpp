@@ -10,6 +10,8 @@ using namespace std::chrono_literals;
 // A worker normally gets past its init container well before the head is ready.
 constexpr base::Duration patience = 5s;
 constexpr base::Duration reread_interval = 15s;
+// By default a raylet ends a minute after it loses its GCS.
+constexpr base::Duration orphan_lifetime = 90s;
 
 void ask_stuck_worker(Pass& pass, const Pods& workers) {
   const kube::Condition* head = pass.cluster.status.conditions.find(ray::condition::head_pod_ready);
@@ -46,8 +48,23 @@ std::string_view published_head(const Pass& pass) {
   return {};
 }
 
+// Its probes pass until its raylet notices. The times come from two nodes' clocks, so they count
+// only for a while, and only where there has been an earlier head.
+bool follows_earlier_head(const Pass& pass, const ray::Pod& worker) {
+  const ray::Pod* head = pass.census.head();
+  if (head == nullptr || !worker.ready) return false;
+  const bool had_another =
+      head->ray_restarted || (!worker.signal.empty() && worker.signal != head->ip);
+  return had_another && worker.ready_since < head->ray_started &&
+         pass.now < head->ray_started + orphan_lifetime;
+}
+
 void plan_joining(Pass& pass) {
   const Pods workers = pass.census.all_workers();
+  if (std::ranges::any_of(workers,
+                          [&](const ray::Pod* pod) { return follows_earlier_head(pass, *pod); })) {
+    pass.wake_at(pass.census.head()->ray_started + orphan_lifetime);
+  }
   ask_stuck_worker(pass, workers);
   const std::string_view address = published_head(pass);
   if (address.empty()) return;

@@ -25,7 +25,8 @@ Action child_action(Verb verb, const kube::Resource& resource, const std::string
 void plan_optional(Pass& pass, const kube::Resource& resource, const Refs<ray::Child>& children,
                    const std::string& name, std::optional<json::object> desired) {
   const auto found = std::ranges::find_if(children, [&](const auto& child) {
-    return child->meta.key.name == name && belongs_to(child->meta, pass.cluster);
+    return child->meta.key.name == name && !child->is_head_service &&
+           belongs_to(child->meta, pass.cluster);
   });
   if (found == children.end()) {
     if (desired) pass.add(child_action(Verb::create, resource, name, std::move(*desired)));
@@ -58,16 +59,17 @@ void keep_identity(Pass& pass, json::object& desired, JsonView live) {
   const std::string_view asked_ip = JsonView(asked)["clusterIP"].text();
   const std::string_view live_ip = live["spec"]["clusterIP"].text();
   spec.stable_erase("clusterIP");
-  if (live_ip == "None" && spec["type"] != "ClusterIP") {
-    cannot(std::format("go from headless to type {}", JsonView(asked)["type"].text()));
-    spec = {{"type", "ClusterIP"},
-            {"publishNotReadyAddresses", spec["publishNotReadyAddresses"]},
+  const std::string_view type = JsonView(asked)["type"].text();
+  if (live_ip == "None" && !type.empty() && type != "ClusterIP") {
+    cannot(std::format("go from headless to type {}", type));
+    spec = {{"publishNotReadyAddresses", spec["publishNotReadyAddresses"]},
             {"selector", spec["selector"]},
             {"ports", spec["ports"]}};
     for (json::value& port : spec["ports"].as_array()) port.as_object().erase("nodePort");
-  } else if (pass.spec.head().spec["headService"].present() && !asked_ip.empty() &&
-             asked_ip != live_ip) {
-    cannot(std::format("change its cluster IP from {} to {}", live_ip, asked_ip));
+  } else if (pass.spec.head().spec["headService"].present() && asked_ip != live_ip &&
+             (!asked_ip.empty() || live_ip == "None")) {
+    cannot(std::format("change its cluster IP from {} to {}", live_ip,
+                       asked_ip.empty() ? "an allocated one" : asked_ip));
   }
 }
 
@@ -114,9 +116,8 @@ void plan_owners_head_services(Pass& pass) {
 }
 
 std::optional<json::object> wanted_worker_service(const Pass& pass) {
-  const bool multi_host = std::ranges::any_of(
-      pass.spec.workers(), [](const ray::Group& group) { return group.hosts > 1; });
-  return multi_host ? std::optional(ray::build_worker_service(pass.cluster)) : std::nullopt;
+  if (!pass.spec.has_multi_host_group()) return std::nullopt;
+  return ray::build_worker_service(pass.cluster);
 }
 
 std::optional<json::object> wanted_serve_service(Pass& pass) {

@@ -13,9 +13,15 @@ namespace rayway::plan::cluster {
 
 // Enough to keep the API server busy for a fraction of a second.
 inline constexpr std::size_t max_actions_per_pass = 256;
+// As text. Each new pod is held as a tree, several times the size, until the pass ends.
+inline constexpr std::size_t max_pod_bytes_per_pass = 512UZ * 1024;
 
 inline constexpr std::string_view head_noun = "HeadPod";
 inline constexpr std::string_view worker_noun = "WorkerPod";
+
+inline bool concerns_pods(const Failure& failure) {
+  return failure.noun == head_noun || failure.noun == worker_noun;
+}
 
 // The facts that each policy reads, and the plan that they build up together.
 class Pass {
@@ -34,6 +40,7 @@ class Pass {
   const std::string head_service_name;
 
   Plan plan;
+  std::size_t pod_bytes = 0;
   // What the spec asks for and the operator cannot do.
   std::vector<std::string> unapplied;
   // Why no pod can be made now.
@@ -48,7 +55,9 @@ class Pass {
   const Failure* failure_of(const std::string& subject);
   // Whether `subject` may be tried now. If not, the next pass is set for when it may.
   bool may_try(const std::string& subject);
-  [[nodiscard]] bool has_room() const { return plan.actions.size() < max_actions_per_pass; }
+  [[nodiscard]] bool has_room() const {
+    return plan.actions.size() < max_actions_per_pass && pod_bytes < max_pod_bytes_per_pass;
+  }
 
   void add(Action action);
   void add_prerequisite(Action action);

@@ -26,6 +26,11 @@ Plan plan(const ray::Cluster& cluster, const ray::Settings& settings, const Obse
     return std::move(pass.plan);
   }
 
+  if (!cluster.scheduler_label.empty()) {
+    pass.unapplied.push_back(
+        "metadata.labels[" + cluster.scheduler_label +
+        "]: Rayway does not work with batch schedulers yet; pods are scheduled one by one");
+  }
   const Suspension suspension = find_suspension(pass);
   plan_networking(pass);
   plan_access(pass);

@@ -132,11 +132,18 @@ TEST(Pods, AreDeletedByUidAndNeverByForce) {
             yaml("{preconditions: {uid: h}}"));
 }
 
-TEST(Pods, ABigChangeTakesSeveralPassesOfWholeReplicas) {
-  const Plan first = Scene({.worker = "{replicas: 1000, numOfHosts: 3}"}, {head()}).pass();
-  const auto made = std::ranges::count(first.actions, kube::pods, &Action::resource);
-  EXPECT_EQ(made % 3, 0);
-  EXPECT_NEAR(made, max_actions_per_pass, 3);
+TEST(Pods, APassHoldsABoundedAmountWhateverTheSpecAsks) {
+  for (const Edits& edits :
+       std::vector<Edits>{{.worker = "{replicas: 1000}"},
+                          {.worker = "{numOfHosts: 10000}"},
+                          {.worker = "{replicas: 1000}",
+                           .container = "{workingDir: " + std::string(200'000, 'a') + "}"}}) {
+    const Plan first = Scene(edits, {head()}).pass();
+    std::size_t bytes = 0;
+    for (const Action& action : first.actions) bytes += base::to_text(action.body).size();
+    EXPECT_GT(bytes, max_pod_bytes_per_pass / 2);
+    EXPECT_LT(bytes, max_pod_bytes_per_pass * 2);
+  }
 }
 
 TEST(Pods, AReplicaWhoseMakingWasInterruptedIsFinished) {

@@ -26,6 +26,7 @@ void plan_recreate(Pass& pass);
 
 // head.cpp and workers.cpp
 void plan_head(Pass& pass);
+bool needs_head(const Pass& pass);
 bool keeps_head_down(const Pass& pass);
 void plan_workers(Pass& pass);
 
@@ -35,6 +36,8 @@ bool may_replace(Pass& pass, const ray::Pod& dead);
 
 // joining.cpp: tells waiting workers where the head is, and asks a stuck one why.
 void plan_joining(Pass& pass);
+// Whether a worker that looks ready is still part of the Ray cluster of an earlier head.
+bool follows_earlier_head(const Pass& pass, const ray::Pod& worker);
 // The head's address once cluster DNS gives it out, or nothing.
 std::string_view published_head(const Pass& pass);
 

@@ -20,7 +20,13 @@ std::string predecessor(const Pass& pass, std::string_view group) {
   return std::format(" (an earlier one {})", found->second.cause);
 }
 
+bool is_usable(const Pass& pass, const ray::Pod& worker) {
+  return worker.ready && !follows_earlier_head(pass, worker);
+}
+
 std::string describe(const Pass& pass, const ray::Pod& pod) {
+  if (pod.ready)
+    return std::format("worker pod {} has yet to notice that the head is new", pod.name());
   const Memory::WaitLog& log = pass.plan.memory.wait_log;
   const bool has_step =
       pod.obstacle.reason == ray::waiting_for_head && log.pod == pod.name() && !log.step.empty();
@@ -85,14 +91,16 @@ std::optional<Wait> wait_for_workers(const Pass& pass) {
   for (const ray::Group& group : pass.spec.workers()) {
     const Pods& pods = pass.census.group(group.name);
     expected += std::max<std::int64_t>(group.wanted_pods(), std::ssize(pods));
-    ready += std::ranges::count_if(pods, &ray::Pod::ready);
+    ready +=
+        std::ranges::count_if(pods, [&](const ray::Pod* pod) { return is_usable(pass, *pod); });
   }
   if (ready == expected) return std::nullopt;
   const auto urgency = [&](const ray::Pod& pod) {
     return std::pair(pod.obstacle.fault, pod.name() == pass.plan.memory.wait_log.pod);
   };
   for (const ray::Pod* pod : pass.census.all_workers()) {
-    if (!pod->ready && (worst == nullptr || urgency(*pod) > urgency(*worst))) worst = pod;
+    if (!is_usable(pass, *pod) && (worst == nullptr || urgency(*pod) > urgency(*worst)))
+      worst = pod;
   }
   return Wait{"WorkersNotReady",
               std::format("{} of {} workers are ready: {}", ready, expected,
@@ -112,7 +120,7 @@ std::vector<Wait> find_waits(const Pass& pass) {
 
   std::ranges::stable_partition(waits, &Wait::fault);
   for (const auto& [subject, failure] : pass.plan.memory.failures) {
-    if (&failure == pass.blocker || failure.noun == head_noun || failure.noun == worker_noun) {
+    if (&failure == pass.blocker || concerns_pods(failure)) {
       waits.insert(waits.begin(), {failure.reason(), failure.message});
       break;
     }

@@ -109,7 +109,7 @@ class StatusWriter {
     std::vector<std::string> unapplied = pass_.unapplied;
     const Failure* of_pods = nullptr;
     for (const auto& [subject, failure] : pass_.plan.memory.failures) {
-      const bool of_pod = failure.noun == head_noun || failure.noun == worker_noun;
+      const bool of_pod = concerns_pods(failure);
       if (!of_pod) unapplied.push_back(failure.message);
       if (of_pod && failure.verb != Action::Verb::patch &&
           (of_pods == nullptr || failure.noun == head_noun)) {

@@ -48,11 +48,43 @@ TEST(Status, ReportsKubeRaysFieldsAndThenRests) {
 TEST(Status, EndpointsAreNodePortsOrElseTargetPorts) {
   Scene scene({.head = "{headService: {spec: {clusterIP: 10.0.0.9, ports: [{name: a, port: 1, "
                        "targetPort: 2, nodePort: 30000}, {name: b, port: 3, targetPort: web}]}}}"},
-              {head()});
+              {head(), worker(0)});
   scene.pass();
   EXPECT_EQ(scene.cluster.status.endpoints.at("a"), "30000");
   EXPECT_EQ(scene.cluster.status.endpoints.at("b"), "web");
   EXPECT_EQ(scene.cluster.status.head_service_ip, "10.0.0.9");
+}
+
+TEST(SpecNotApplied, NamesALabelThatAsksForABatchScheduler) {
+  Scene scene({.metadata = "{labels: {volcano.sh/queue-name: q}}"}, {head(), worker(0)});
+  scene.pass();
+  EXPECT_TRUE(scene.condition("SpecNotApplied").message.contains("volcano.sh/queue-name"));
+  EXPECT_EQ(scene.condition("Ready").status, "True");
+}
+
+TEST(Ready, DoesNotCountAWorkerOfAnEarlierHead) {
+  const auto head_after = [](int restarts) {
+    return head(
+        {"{spec: {containers: [{name: r}]}, status: {containerStatuses: [{name: r, restartCount: " +
+         std::to_string(restarts) + ", state: {running: {startedAt: '2030-01-01T00:00:00Z'}}}]}}"});
+  };
+  const auto ready_since = [](const std::string& time) {
+    return "{status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: '" + time +
+           "'}]}}";
+  };
+  const std::string early = ready_since("2029-12-31T23:00:00Z");
+  const std::string elsewhere = "{metadata: {annotations: {rayway.dev/head-address: 10.9.9.9}}}";
+  const auto ready = [](const std::vector<json::value>& pods, base::Duration later = 2s) {
+    Scene scene({}, pods);
+    scene.pass(later);
+    return scene.condition("Ready").status;
+  };
+  EXPECT_EQ(ready({head_after(1), worker(0, {early})}), "False");
+  EXPECT_EQ(ready({head_after(0), worker(0, {early, elsewhere})}), "False");
+  EXPECT_EQ(ready({head_after(1), worker(0, {ready_since("2030-01-01T00:00:01Z")})}), "True");
+  // Clocks that disagree cannot keep a cluster unready.
+  EXPECT_EQ(ready({head_after(0), worker(0, {early})}), "True");
+  EXPECT_EQ(ready({head_after(1), worker(0, {early})}, 91s), "True");
 }
 
 TEST(Ready, TurnsFalseAtOnceAndNamesThePodAtFaultWhileTheStateStaysReady) {

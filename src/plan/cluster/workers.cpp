@@ -141,6 +141,11 @@ class GroupPlanner {
   }
 
   void finish_replicas() {
+    // Under a quota that fits only some hosts it waits, where tearing it down would be a loop.
+    if (std::ranges::any_of(kept_,
+                            [&](const Replica& replica) { return is_unfinished(replica); })) {
+      pass_.holds_epoch = true;
+    }
     const std::int64_t others = leaving_ + std::ssize(doubted_);
     if (others > 0 && std::ssize(kept_) + others > wanted_) return;
     for (const Replica& replica : kept_) {
@@ -181,6 +186,8 @@ class GroupPlanner {
     labels[pass_.settings.index_workers ? ray::label::replica_index : ray::label::worker_index] =
         std::to_string(index);
     for (const std::int64_t host : hosts) {
+      // The next pass finishes it.
+      if (!pass_.has_room()) return;
       if (hosts_ > 1) {
         labels[ray::label::replica_name] =
             group_.name.substr(0, max_replica_stem) + "-" + namer_.suffix(index * hosts_);

@@ -14,8 +14,8 @@ Type cluster_spec() {
           {"workerGroupSpecs", "[]WorkerGroupSpec",
            "Groups of identical workers. Removing a group removes its pods."},
           {"rayVersion", "string",
-           "The version of Ray in the images. It is not detected. From 2.53 on, probes use HTTP "
-           "and need no `wget`."},
+           "The version of Ray in the images. It is not detected. It selects the probes, "
+           "and from 2.61 on a token is made unless `authOptions` says otherwise."},
           {"suspend", "boolean",
            "Delete all pods and keep everything else. Set it to false or remove it to resume."},
           {"upgradeStrategy", "ClusterUpgradeStrategy",
@@ -292,7 +292,8 @@ Type cluster_status() {
               "`Ready` says whether all pods are ready now, and if not, what the cluster waits for "
               "or which field is invalid. The others are `HeadPodReady`, `RayClusterProvisioned` "
               "(all pods have been ready once), `ReplicaFailure` (a pod could not be created or "
-              "deleted), `RayClusterSuspending` and `RayClusterSuspended`."),
+              "deleted), `SpecNotApplied` (part of the spec is not in effect), "
+              "`RayClusterSuspending` and `RayClusterSuspended`."),
           {"state", "string",
            "Empty, `ready` or `suspended`. It stays `ready` when pods fail, as Kueue expects; the "
            "`Ready` condition does not."},
@@ -303,7 +304,8 @@ Type cluster_status() {
           {"maxWorkerReplicas", "int32", "Worker pods with every group at its upper bound."},
           {"availableWorkerReplicas", "int32", "Worker pods that are running."},
           {"readyWorkerReplicas", "int32", "Worker pods that are ready."},
-          {"desiredCPU", "Quantity", "CPUs that the templates request, over all pods wanted."},
+          {"desiredCPU", "Quantity",
+           "CPUs that the templates request, over the head and `replicas`."},
           {"desiredMemory", "Quantity", "The same for memory."},
           {"desiredGPU", "Quantity", "The same for GPUs."},
           {"desiredTPU", "Quantity", "The same for TPUs."},
@@ -314,7 +316,7 @@ Type cluster_status() {
           {"observedGeneration", "int64", "The generation of the spec that this status describes."},
           {"lastUpdateTime",
            "Time",
-           "When this status last changed.",
+           "When this status last changed. It stands still while pods remain to be made.",
            {.keywords = R"({"nullable": true})"}},
       }};
 }
