@@ -128,7 +128,7 @@ class Reflector::Session {
 
   // Every watch parses into the same memory; `use` cannot wait, so they never overlap.
   void with_tree(std::string_view text, auto use) {
-    json::monotonic_resource arena(arena_memory_.data(), arena_memory_.size());
+    json::monotonic_resource arena(arena_memory.data(), arena_memory.size());
     const auto tree = base::parse_json(text, &arena);
     if (tree) {
       guarded([&] { use(*tree); });
@@ -172,7 +172,7 @@ class Reflector::Session {
                   {{"resource", owner_.resource_.plural}, {"namespace", owner_.ns_}});
   }
 
-  static inline std::array<unsigned char, 128UZ * 1024> arena_memory_;
+  static inline std::array<unsigned char, 128UZ * 1024> arena_memory;
   Reflector& owner_;
   kube::Watcher watcher_;
 };

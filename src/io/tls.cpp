@@ -14,8 +14,12 @@
 namespace rayway::io {
 namespace {
 
+template <auto free>
+struct Free {
+  void operator()(auto* pointer) const { free(pointer); }
+};
 template <class T, auto free>
-using Owned = std::unique_ptr<T, decltype([](T* pointer) { free(pointer); })>;
+using Owned = std::unique_ptr<T, Free<free>>;
 using Certificate = Owned<X509, X509_free>;
 using Context = Owned<SSL_CTX, SSL_CTX_free>;
 using Ticket = Owned<SSL_SESSION, SSL_SESSION_free>;

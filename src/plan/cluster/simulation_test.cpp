@@ -24,7 +24,6 @@ namespace rayway::plan::cluster {
 namespace {
 
 using namespace std::chrono_literals;
-using base::JsonView;
 using ray::testing::merged;
 using ray::testing::yaml;
 using Kind = Outcome::Kind;
