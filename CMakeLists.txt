@@ -22,7 +22,7 @@ add_executable(rayway src/cli/main.cpp)
 target_link_libraries(rayway PRIVATE cli)
 target_compile_definitions(cli PUBLIC RAYWAY_VERSION="${PROJECT_VERSION}")
 if(NOT RAYWAY_SANITIZE)
-  # glibc warns that static name lookups need shared modules; io/resolver.cpp uses none.
-  target_link_options(rayway PRIVATE -static LINKER:--no-warnings)
+  # The linker warns that static name lookups need shared modules; io/resolver.cpp uses none.
+  target_link_options(rayway PRIVATE -static )
 endif()
 install(TARGETS rayway)
