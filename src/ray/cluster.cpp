@@ -7,15 +7,9 @@
 namespace rayway::ray {
 namespace {
 
-std::string find_scheduler_label(base::JsonView labels) {
-  for (const auto& [key, value] : labels.members()) {
-    for (const std::string_view prefix :
-         {"ray.io/gang-scheduling-enabled", "ray.io/priority-class-name", "volcano.sh/",
-          "yunikorn.apache.org/", "kai.scheduler/"}) {
-      if (key.starts_with(prefix)) return key;
-    }
-  }
-  return "";
+std::string_view value_at(const base::StringMap& map, std::string_view key) {
+  const auto found = map.find(key);
+  return found != map.end() ? std::string_view(found->second) : "";
 }
 
 }  // namespace
@@ -27,11 +21,15 @@ Cluster Cluster::read(base::JsonView object) {
       .generation = metadata["generation"].integer().value_or(0),
       .creation_time = metadata["creationTimestamp"].string(),
       .origin_kind = metadata["labels"][label::origin_kind].string(),
-      .scheduler_label = find_scheduler_label(metadata["labels"]),
+      .deletion_time = base::parse_time(metadata["deletionTimestamp"].text()),
+      .labels = metadata["labels"].string_map(),
       .annotations = metadata["annotations"].string_map(),
       .spec_text = base::to_text(object["spec"].value()),
       .status = ClusterStatus::read(object["status"]),
   };
+  for (const base::JsonView name : metadata["finalizers"].items()) {
+    cluster.finalizers.push_back(name.string());
+  }
   const base::JsonView controller = kube::controller_of(object);
   for (const std::string_view kind : {jobs.kind, serve_services.kind}) {
     if (controller["kind"].text() != kind) continue;
@@ -44,9 +42,10 @@ Cluster Cluster::read(base::JsonView object) {
 }
 
 std::string_view Cluster::annotation(std::string_view key) const {
-  const auto found = annotations.find(key);
-  return found != annotations.end() ? std::string_view(found->second) : "";
+  return value_at(annotations, key);
 }
+
+std::string_view Cluster::label(std::string_view key) const { return value_at(labels, key); }
 
 bool Cluster::is_annotated_true(std::string_view key) const {
   return base::equals_ignoring_case(annotation(key), "true");

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/json.hpp"
+#include "base/time.hpp"
 #include "kube/meta.hpp"
 #include "kube/resource.hpp"
 #include "ray/cluster_status.hpp"
@@ -21,8 +24,10 @@ struct Cluster {
   std::string creation_time;
   // The kind of the RayJob or RayService that made it, if one did.
   std::string origin_kind;
-  // A label that asks for a batch scheduler, if it has one.
-  std::string scheduler_label;
+  // When its deletion was asked for.
+  std::optional<base::Time> deletion_time;
+  std::vector<std::string> finalizers;
+  base::StringMap labels;
   base::StringMap annotations;
   // Text takes a tenth of a tree's memory; `ClusterSpec` parses it for one pass.
   std::string spec_text;
@@ -31,6 +36,7 @@ struct Cluster {
   static Cluster read(base::JsonView object);
   // Empty if it is not set.
   [[nodiscard]] std::string_view annotation(std::string_view key) const;
+  [[nodiscard]] std::string_view label(std::string_view key) const;
   [[nodiscard]] bool is_annotated_true(std::string_view key) const;
   bool operator==(const Cluster&) const = default;
 };

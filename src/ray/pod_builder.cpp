@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "kube/container.hpp"
 #include "ray/autoscaler.hpp"
+#include "ray/features.hpp"
 #include "ray/probes.hpp"
 #include "ray/spec_hash.hpp"
 #include "ray/start_command.hpp"
@@ -33,6 +34,11 @@ class PodBuilder {
     json::object pod = new_child(cluster_, kube::pods, "", pod_labels(cluster_, group_));
     add_metadata(base::object_at(pod, "metadata"));
     pod["spec"] = build_spec();
+    const PodDraft draft{{cluster_, spec_, settings_}, group_, head_host_, pod};
+    for (const auto add : {add_fault_tolerance, add_history_collector, add_mutual_tls, add_draining,
+                           add_networking, add_pod_defaults, add_scheduling}) {
+      add(draft);
+    }
     return pod;
   }
 
@@ -51,7 +57,6 @@ class PodBuilder {
     annotations = template_metadata()["annotations"].members();
     annotations[annotation::spec_hash] = spec_hash(spec_);
     annotations[annotation::hash_version] = spec_hash_version;
-    if (is_head()) annotations[annotation::fault_tolerance] = "false";
     if (cluster_.is_annotated_true(annotation::overwrite_command)) {
       annotations[annotation::overwrite_command] = "true";
     }

@@ -36,6 +36,21 @@ struct Settings {
   bool delete_finished_jobs = false;
   bool replace_service_clusters = true;
   bool upgrade_incrementally = true;
+  bool allow_network_policies = true;
+  bool allow_mutual_tls = true;
+  bool allow_embedded_storage = true;
+  bool allow_history_collector = true;
+  bool use_workload_api = false;
+  bool clean_redis = true;
+  bool ingress_on_openshift = false;
+  // The API server serves OpenShift's Routes.
+  bool has_routes = false;
+  // As --batch-scheduler names it; empty for none.
+  std::string batch_scheduler;
+  // Where the operator's pods run.
+  std::string operator_namespace;
+  // The configuration file's additions to every pod, as a JSON object; empty for none.
+  std::string pod_defaults;
   // How long a job that Ray has finished waits for its submitter.
   std::chrono::seconds submitter_grace{300};
   // How long a job's dashboard may stay silent.

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "kube/quantity.hpp"
 #include "kube/syntax.hpp"
+#include "ray/features.hpp"
 #include "ray/services.hpp"
 #include "ray/template_shape.hpp"
 #include "ray/token_auth.hpp"
@@ -50,8 +51,7 @@ class Validator {
     check_autoscaler();
     check_upgrade_strategy();
     check_token_auth();
-    check_redis_settings();
-    check_unimplemented();
+    check_features();
     return std::move(problems_);
   }
 
@@ -247,47 +247,23 @@ class Validator {
 
   void check_token_auth() {
     if (asks_for_token(spec_)) need_version("token authentication", first_with_token_auth);
+    problems_.refuse_if(spec_["authOptions"]["enableK8sTokenAuth"].is_true(),
+                        "spec.authOptions.enableK8sTokenAuth",
+                        "Rayway does not implement this yet; remove it to run without it");
   }
 
-  void check_redis_settings() {
-    if (spec_["gcsFaultToleranceOptions"].present() ||
-        cluster_.is_annotated_true(annotation::fault_tolerance)) {
-      return;
+  void check_features() {
+    for (const auto check :
+         {check_fault_tolerance, check_mutual_tls, check_history_collector, check_network_policy,
+          check_draining, check_networking, check_scheduling}) {
+      check({cluster_, spec_, settings_}, problems_);
     }
-    for (const std::string_view name : {"RAY_REDIS_ADDRESS", "REDIS_USERNAME"}) {
-      if (head_variable(spec_, name).present()) {
-        refuse(head_variable_field(name),
-               "belongs to GCS fault tolerance, which is off; remove it");
-      }
-    }
-    if (!spec_.head().start_param("redis-username").text().empty()) {
-      refuse("spec.headGroupSpec.rayStartParams.redis-username",
-             "belongs to GCS fault tolerance, which is off; remove it");
-    }
-  }
-
-  // Each of these promises safety, so running without it would be worse than not running.
-  void check_unimplemented() {
-    const auto refuse_if = [&](bool used, std::string field) {
-      if (!used) return;
-      refuse(std::move(field), "Rayway does not implement this yet; remove it to run without it",
-             Problem::Kind::not_implemented);
-    };
-    for (const std::string_view key :
-         {"gcsFaultToleranceOptions", "networkPolicy", "historyServerOptions"}) {
-      refuse_if(spec_[key].present(), std::format("spec.{}", key));
-    }
-    refuse_if(spec_["tlsOptions"]["enabled"].is_true(), "spec.tlsOptions.enabled");
-    refuse_if(spec_["authOptions"]["enableK8sTokenAuth"].is_true(),
-              "spec.authOptions.enableK8sTokenAuth");
-    refuse_if(cluster_.is_annotated_true(annotation::fault_tolerance),
-              std::format("metadata.annotations[{}]", annotation::fault_tolerance));
   }
 
   const Cluster& cluster_;
   const ClusterSpec& spec_;
   const Settings& settings_;
-  std::vector<Problem> problems_;
+  Problems problems_;
 };
 
 }  // namespace

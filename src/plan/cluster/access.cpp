@@ -1,60 +1,12 @@
-#include <algorithm>
-
+#include "plan/cluster/children.hpp"
 #include "plan/cluster/policies.hpp"
 #include "ray/autoscaler.hpp"
 #include "ray/gateway_access.hpp"
 #include "ray/head_access.hpp"
 #include "ray/token_auth.hpp"
 
-// These kinds are not watched: that would need the right to list every Secret and Role. They
-// are read when the spec changes them, when a pod is stuck without one, and now and then.
 namespace rayway::plan::cluster {
 namespace {
-
-using namespace std::chrono_literals;
-
-constexpr base::Duration usual_interval = 5min;
-constexpr base::Duration suspicious_interval = 5s;
-
-bool may_be_missing(const Pass& pass) {
-  const auto lacks_secret = [](const auto& pod) {
-    return pod->obstacle.reason == "CreateContainerConfigError";
-  };
-  const bool head_is_due = needs_head(pass) && !pass.spec["suspend"].is_true();
-  return head_is_due || std::ranges::any_of(pass.observed.pods, lacks_secret);
-}
-
-// When `action` last succeeded, unless what it asks for has changed since.
-std::optional<base::Time> ensured_at(const Pass& pass, const Action& action) {
-  const auto known = pass.plan.memory.ensured.find(action.subject);
-  if (known == pass.plan.memory.ensured.end() || known->second.fingerprint != fingerprint(action)) {
-    return std::nullopt;
-  }
-  return known->second.at;
-}
-
-void ensure(Pass& pass, const kube::Resource& resource, json::object desired) {
-  Action action{.verb = Action::Verb::ensure,
-                .resource = resource,
-                .name = ray::short_name(pass.cluster.meta.key.name),
-                .body = std::move(desired),
-                .noun = resource.kind,
-                .subject = std::string(resource.kind)};
-  const auto last = ensured_at(pass, action);
-  if (!last) {
-    pass.add_prerequisite(std::move(action));
-    return;
-  }
-  const bool suspicious = may_be_missing(pass);
-  const base::Time due = *last + (suspicious ? suspicious_interval : usual_interval);
-  if (pass.now < due) {
-    pass.wake_at(due);
-  } else if (suspicious) {
-    pass.add_prerequisite(std::move(action));
-  } else {
-    pass.add(std::move(action));
-  }
-}
 
 // It passes the limit on actions, or a big cluster's gateway would wait for its last worker.
 void grant(Pass& pass, const kube::Resource& resource, json::object desired, bool optional) {
@@ -67,8 +19,8 @@ void grant(Pass& pass, const kube::Resource& resource, json::object desired, boo
                 .optional = optional};
   const auto last = ensured_at(pass, action);
   const bool failing = pass.failure_of(action.subject) != nullptr;
-  if (last && !failing && pass.now < *last + usual_interval) {
-    pass.wake_at(*last + usual_interval);
+  if (last && !failing && pass.now < *last + ensure_interval) {
+    pass.wake_at(*last + ensure_interval);
   } else if (pass.may_try(action.subject)) {
     pass.plan.actions.push_back(std::move(action));
   }

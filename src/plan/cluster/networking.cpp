@@ -1,7 +1,7 @@
-#include <algorithm>
 #include <format>
 
 #include "kube/managed.hpp"
+#include "plan/cluster/children.hpp"
 #include "plan/cluster/policies.hpp"
 #include "ray/services.hpp"
 
@@ -10,38 +10,6 @@ namespace {
 
 using base::JsonView;
 using Verb = Action::Verb;
-
-Action child_action(Verb verb, const kube::Resource& resource, const std::string& name,
-                    json::object body) {
-  return {.verb = verb,
-          .resource = resource,
-          .name = name,
-          .body = std::move(body),
-          .noun = resource.kind,
-          .subject = std::format("{} {}", resource.kind, name)};
-}
-
-// A child that a switch in the spec turns on and off.
-void plan_optional(Pass& pass, const kube::Resource& resource, const Refs<ray::Child>& children,
-                   const std::string& name, std::optional<json::object> desired) {
-  const auto found = std::ranges::find_if(children, [&](const auto& child) {
-    return child->meta.key.name == name && !child->is_head_service &&
-           belongs_to(child->meta, pass.cluster);
-  });
-  if (found == children.end()) {
-    if (desired) pass.add(child_action(Verb::create, resource, name, std::move(*desired)));
-    return;
-  }
-  const ray::Child& live = **found;
-  if (live.meta.terminating) return;
-  if (!desired) {
-    if (live.meta.controller_uid.empty()) return;
-    pass.add(
-        child_action(Verb::remove, resource, name, {{"preconditions", {{"uid", live.meta.uid}}}}));
-  } else if (auto patch = kube::update_patch(*desired, live.parsed())) {
-    pass.add(child_action(Verb::patch, resource, name, std::move(*patch)));
-  }
-}
 
 // Kubernetes cannot change a Service's name or address, and workers would lose a head whose
 // Service was made anew. The rest of the edit is applied.

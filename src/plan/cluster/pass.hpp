@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -43,6 +45,8 @@ class Pass {
   std::size_t pod_bytes = 0;
   // What the spec asks for and the operator cannot do.
   std::vector<std::string> unapplied;
+  // The conditions of optional features, by type; one without a value is removed.
+  std::map<std::string_view, std::optional<kube::Condition>> conditions;
   // Why no pod can be made now.
   const Failure* blocker = nullptr;
   // Pods from an earlier spec are being replaced.

@@ -26,16 +26,16 @@ Plan plan(const ray::Cluster& cluster, const ray::Settings& settings, const Obse
     return std::move(pass.plan);
   }
 
-  if (!cluster.scheduler_label.empty()) {
-    pass.unapplied.push_back(
-        "metadata.labels[" + cluster.scheduler_label +
-        "]: Rayway does not work with batch schedulers yet; pods are scheduled one by one");
-  }
   const Suspension suspension = find_suspension(pass);
   plan_networking(pass);
   plan_access(pass);
+  plan_storage(pass);
+  plan_security(pass);
+  plan_gang(pass);
   if (suspension == Suspension::none) plan_pods(pass);
   if (suspension == Suspension::under_way) plan_suspension(pass);
+  plan_change(pass);
+  plan_sleep(pass);
   plan_gateway_grant(pass);
   note_url_failure(pass);
   pass.drop_obsolete_failures();

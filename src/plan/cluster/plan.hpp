@@ -8,6 +8,7 @@
 #include "plan/action.hpp"
 #include "plan/cluster/memory.hpp"
 #include "ray/child.hpp"
+#include "ray/cleanup_job.hpp"
 #include "ray/cluster.hpp"
 #include "ray/pod.hpp"
 #include "ray/settings.hpp"
@@ -21,6 +22,7 @@ struct Observed {
   Refs<ray::Child> services;
   Refs<ray::Child> ingresses;
   Refs<ray::HeadEndpoints> endpoints;
+  Refs<ray::CleanupJob> cleanups;
   Memory memory;
 };
 

@@ -18,6 +18,24 @@ void plan_access(Pass& pass);
 // Also access.cpp: the gateway's right to the head's Secrets. No pod waits for it.
 void plan_gateway_grant(Pass& pass);
 
+// storage.cpp: what a fault-tolerant head needs before it is made.
+void plan_storage(Pass& pass);
+// deletion.cpp: the finalizer that has Redis cleaned.
+void plan_finalizer(Pass& pass);
+void plan_deletion(Pass& pass);
+
+// security.cpp: certificates, NetworkPolicies and Routes.
+void plan_security(Pass& pass);
+
+// gang.cpp: what a batch scheduler needs to know of the whole cluster.
+void plan_gang(Pass& pass);
+
+// change.cpp: pods that differ from the spec, and the disruption budget.
+void plan_change(Pass& pass);
+
+// sleep.cpp
+void plan_sleep(Pass& pass);
+
 // urls.cpp: the cluster's URLs at the gateway. They wait for a pass that writes no status, which
 // would take the version that their patch names.
 void note_url_failure(Pass& pass);

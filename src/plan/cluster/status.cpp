@@ -37,6 +37,10 @@ class StatusWriter {
     set(condition::suspending, suspension == Suspension::under_way, condition::suspending, "");
     set(condition::suspended, suspension == Suspension::complete, condition::suspended, "");
     set_failures(suspension);
+    for (const auto& [type, found] : pass_.conditions) {
+      if (found) set(type, found->status == "True", found->reason, found->message);
+      if (!found) next_.conditions.remove(type);
+    }
     set_state(readiness.ready, suspension);
     if (readiness.ready) pass_.plan.memory.crashes.clear();
     wake_at_deletion_deadlines();
