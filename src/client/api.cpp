@@ -186,12 +186,19 @@ io::Task<base::Result<>> Api::watch(std::string path, base::Instant deadline,
 
 io::Task<Outcome> Api::get_proxied(std::string path, http::Headers headers,
                                    base::Instant deadline) {
+  return send_proxied({.target = std::move(path), .headers = std::move(headers)}, deadline,
+                      max_proxied_bytes);
+}
+
+io::Task<Outcome> Api::send_proxied(http::Request request, base::Instant deadline,
+                                    std::size_t reply_bytes) {
   const auto identity = co_await state_->credentials.current();
   if (!identity) co_return std::unexpected(identity.error());
-  http::Request request = state_->request("GET", path);
-  request.headers.append_range(headers);
-  const io::SendOptions sending{
-      .deadline = deadline, .body_bytes = max_proxied_bytes, .repeatable = true};
+  request.target.insert(0, state_->server.target);
+  request.headers.append_range(state_->headers);
+  io::SendOptions sending{
+      .deadline = deadline, .body_bytes = reply_bytes, .repeatable = request.method == "GET"};
+  if (!sending.repeatable) sending.may_send = state_->may_write;
   co_return co_await state_->send_as(*identity, request, sending);
 }
 

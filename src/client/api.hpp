@@ -64,6 +64,9 @@ class Api {
   // is a success, and a 401 says nothing of our credentials.
   io::Task<base::Result<http::Response>> get_proxied(std::string path, http::Headers headers,
                                                      base::Instant deadline);
+  // The same for any method, with a reply of up to `reply_bytes`. It obeys the write guard.
+  io::Task<base::Result<http::Response>> send_proxied(http::Request request, base::Instant deadline,
+                                                      std::size_t reply_bytes);
 
   [[nodiscard]] const RequestCounts& request_counts() const;
   // HOST:PORT of the server.

@@ -29,6 +29,8 @@ struct HeadEndpoints {
   kube::Key owner;
   std::string service;
   std::vector<std::string> addresses;
+  // The uids of their pods, whose first address may be of the other family.
+  std::vector<std::string> pods;
 
   static HeadEndpoints read(base::JsonView object);
   bool operator==(const HeadEndpoints&) const = default;

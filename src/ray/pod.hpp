@@ -37,6 +37,8 @@ struct Pod {
   bool ray_restarted = false;
   // It has Rayway's init container, and has not got past it.
   bool awaits_signal = false;
+  // Istio has put its proxy in it.
+  bool meshed = false;
 
   std::string signal;
   std::string spec_hash;

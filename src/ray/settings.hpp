@@ -45,6 +45,10 @@ struct Settings {
   bool ingress_on_openshift = false;
   // The API server serves OpenShift's Routes.
   bool has_routes = false;
+  // The first address of each pod is an IPv6 one.
+  bool ipv6 = false;
+  // Heads are asked through the API server.
+  bool use_api_proxy = false;
   // As --batch-scheduler names it; empty for none.
   std::string batch_scheduler;
   // Where the operator's pods run.

@@ -20,6 +20,8 @@ struct Question {
   // The head pod's uid and address.
   std::string head;
   std::string ip;
+  // Its name, if it is to be asked through the API server.
+  std::string proxied_pod;
   int port = 0;
   TokenSource token;
   // If the head has another, nothing is done.

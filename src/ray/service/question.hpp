@@ -16,6 +16,8 @@ struct ServeQuestion {
   std::string cluster;
   std::string head;
   std::string ip;
+  // The head pod's name, if it is to be asked through the API server.
+  std::string proxied_pod;
   int dashboard_port = 0;
   // Zero if the head's proxy is of no interest.
   int proxy_port = 0;
