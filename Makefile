@@ -28,7 +28,7 @@ PYTHON_FILES = $(shell tools/list-scripts python py)
 SHELL_FILES = $(shell tools/list-scripts '(ba)?sh' sh)
 
 .PHONY: build toolchain env image chart demo bench format
-.PHONY: test test-full unit test-api test-e2e sanitize
+.PHONY: test test-full unit test-api test-e2e sanitize soak
 .PHONY: lint lint-format lint-layers lint-scripts lint-chart lint-tidy
 # Ninja and the tests each use every core already.
 .NOTPARALLEL:
@@ -95,6 +95,9 @@ sanitize: build/sanitize/build.ninja
 	$(NINJA) -C build/sanitize rayway unit_tests
 	$(CTEST) --test-dir build/sanitize
 	RAYWAY_BIN=$(CURDIR)/build/sanitize/rayway $(API_TESTS)
+
+soak: chart
+	pytest tests/soak
 
 format: toolchain
 	@clang-format -i $(CXX_FILES)
