@@ -158,7 +158,8 @@ class Reflector::Session {
   // False if nobody listens, so that the log must.
   bool reported_progress() {
     if (owner_.options_.on_progress) owner_.options_.on_progress();
-    return owner_.options_.on_progress != nullptr;
+    const bool forbidden = owner_.last_error_ && kube::is_forbidden(*owner_.last_error_);
+    return owner_.options_.on_progress != nullptr && (forbidden || !owner_.options_.logs_failures);
   }
 
   void failed(const base::Error& error) {

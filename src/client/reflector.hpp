@@ -18,6 +18,8 @@ struct WatchOptions {
   // For a command that reports failures itself: called when `synced` or `last_error` may have
   // changed. They are then not logged, and carry no advice for a server's administrator.
   std::function<void()> on_progress;
+  // Logs failures even so, except that the watch is forbidden.
+  bool logs_failures = false;
 };
 
 // Lists and watches one collection, and tells its subclass what a kube::Store needs to hear.
