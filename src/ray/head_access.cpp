@@ -79,7 +79,11 @@ TokenSource find_token(JsonView pod_spec) {
 
 }  // namespace
 
-HeadAccess HeadAccess::read(JsonView pod_spec) {
+HeadAccess HeadAccess::of_pod(JsonView pod) {
+  return read(pod["spec"], pod["metadata"]["labels"][label::cluster].text());
+}
+
+HeadAccess HeadAccess::read(JsonView pod_spec, std::string_view /*cluster*/) {
   HeadAccess access{.token = find_token(pod_spec)};
   if (const auto tls = literal_of(find_variable(pod_spec["containers"].at(0), "RAY_USE_TLS"))) {
     access.tls = *tls == "1" || base::equals_ignoring_case(*tls, "true");

@@ -33,9 +33,13 @@ struct HeadAccess {
   TokenSource token;
   // RAY_USE_TLS, if the pod spells it out.
   std::optional<bool> tls;
+  // The Secret that cert-manager fills for it, which also lets a caller in; empty if none.
+  std::string tls_secret;
 
-  // Of a head that exists, and of the one that `spec` would make.
-  static HeadAccess read(base::JsonView pod_spec);
+  // Of a head that exists, and of the one that `spec` would make. What the operator makes for
+  // callers is named after the cluster, which a pod's spec alone does not give.
+  static HeadAccess of_pod(base::JsonView pod);
+  static HeadAccess read(base::JsonView pod_spec, std::string_view cluster = {});
   static HeadAccess expect(const Cluster& cluster, const ClusterSpec& spec);
   bool operator==(const HeadAccess&) const = default;
 };

@@ -46,6 +46,10 @@ struct Pod {
   std::string node;
   // Of a head: the Secret that it took its token from.
   std::string token_secret;
+  // Of a head: the Secret that cert-manager fills for it.
+  std::string tls_secret;
+  // The address that the operator has told it is in its certificate.
+  std::string certified_ip;
   base::Time created;
   // While it is ready: since when, and when Ray's container last started.
   base::Time ready_since;

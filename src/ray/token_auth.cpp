@@ -56,6 +56,10 @@ bool asks_for_token(const ClusterSpec& spec) {
   return options.present() && options["mode"].text() != "disabled";
 }
 
+bool delegates_auth(const ClusterSpec& spec) {
+  return spec["authOptions"]["enableK8sTokenAuth"].is_true();
+}
+
 bool needs_token_secret(const ClusterSpec& spec) {
   const Auth auth = choose_auth(spec);
   return (auth == Auth::token || auth == Auth::fallback_token) &&

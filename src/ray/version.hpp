@@ -18,6 +18,7 @@ struct Version {
 
 inline constexpr Version first_with_token_auth{2, 52};
 inline constexpr Version first_with_node_health{2, 53};
+inline constexpr Version first_with_delegated_auth{2, 55};
 inline constexpr Version first_with_group_priority{2, 56};
 inline constexpr Version first_with_token_by_default{2, 61};
 

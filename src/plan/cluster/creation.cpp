@@ -10,6 +10,7 @@ PodMaker::PodMaker(Pass& pass, const ray::Group& group)
 
 bool PodMaker::begin_replica() {
   const Failure* failure = pass_.failure_of(subject_);
+  if (pass_.hold) return false;
   const bool may_try = pass_.may_try(subject_);
   if (may_try) pass_.holds_epoch = true;
   // After a failure one replica tests the water.

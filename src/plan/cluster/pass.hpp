@@ -49,6 +49,12 @@ class Pass {
   std::map<std::string_view, std::optional<kube::Condition>> conditions;
   // Why no pod can be made now.
   const Failure* blocker = nullptr;
+  // The same, where nothing has failed: a reason and a message for the condition Ready.
+  struct Hold {
+    std::string reason;
+    std::string message;
+  };
+  std::optional<Hold> hold;
   // Pods from an earlier spec are being replaced.
   bool recreating = false;
   // See epoch.hpp: a create is outstanding, or a name of this epoch has been used.

@@ -13,7 +13,22 @@
 #include "ray/pod.hpp"
 #include "ray/settings.hpp"
 
+namespace rayway::ray {
+struct Certificate;
+}
+
 namespace rayway::plan::cluster {
+
+// Children of a kind that the API server may lack, or that the operator may not list.
+template <class T>
+struct Listing {
+  enum class State : std::uint8_t { listed, pending, unserved, failing };
+
+  State state = State::listed;
+  // While it fails: the cause and the fix.
+  std::string error;
+  Refs<T> items;
+};
 
 // All that carries the cluster's name in its labels, whoever owns it. It may lag behind the API
 // server, but not behind any write whose reply has arrived.
@@ -23,6 +38,9 @@ struct Observed {
   Refs<ray::Child> ingresses;
   Refs<ray::HeadEndpoints> endpoints;
   Refs<ray::CleanupJob> cleanups;
+  Listing<ray::Certificate> certificates;
+  Listing<ray::Child> network_policies;
+  Listing<ray::Child> routes;
   Memory memory;
 };
 

@@ -119,6 +119,7 @@ std::vector<Wait> find_waits(const Pass& pass) {
   if (waits.empty()) return waits;
 
   std::ranges::stable_partition(waits, &Wait::fault);
+  if (pass.hold) waits.insert(waits.begin(), {pass.hold->reason, pass.hold->message});
   for (const auto& [subject, failure] : pass.plan.memory.failures) {
     if (&failure == pass.blocker || concerns_pods(failure)) {
       waits.insert(waits.begin(), {failure.reason(), failure.message});
