@@ -111,6 +111,11 @@ class ControlPlane:
         self.stop_api_server()
         self.start_api_server()
 
+    def compact(self, version: int) -> None:
+        """Make etcd forget what happened before this resource version."""
+        command = ["etcdctl", f"--endpoints={self._etcd_url}", "compact", str(version)]
+        subprocess.run(command, capture_output=True, timeout=60, check=True)
+
     def token_user(self, user: str) -> Credentials:
         """One of the users in GROUPS."""
         return Credentials(self.url, self.ca, token=self._tokens[user])

@@ -86,6 +86,12 @@ class Watch:
             self.send(b"")
         self.silent = True
 
+    def cut(self) -> None:
+        """Close the connection without a word."""
+        self.silent = True
+        with contextlib.suppress(OSError):
+            self._client.shutdown(socket.SHUT_RDWR)
+
 
 class Proxy:
     """Use it in a `with` block. `credentials` are those of the user "operator", through it."""

@@ -111,6 +111,11 @@ class Server:
         samples = (line.rpartition(" ") for line in lines if line and not line.startswith("#"))
         return {series: float(value) for series, _, value in samples}
 
+    def memory_mib(self, peak: bool = False) -> float:
+        """Its heap and stacks now, or the most that it has had resident, code included."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:" if peak else "RssAnon:")[2].split()[0]) / 1024
+
     def healthy(self, path: str = "/readyz") -> bool:
         try:
             _get(self.health_address, path)

@@ -1,6 +1,7 @@
 """A head's dashboard port for a pod that no kubelet runs."""
 
 import http.server
+import ipaddress
 import itertools
 import threading
 from typing import Self
@@ -13,7 +14,7 @@ _hosts = itertools.count(2)
 
 def new_host() -> str:
     """A loopback address that no other stand-in has."""
-    return f"127.0.0.{next(_hosts)}"
+    return str(ipaddress.IPv4Address("127.0.0.0") + next(_hosts))
 
 
 class StandInHead:

@@ -12,8 +12,9 @@ from .process import free_port
 class StandInJobs:
     """Use it in a `with` block. Tests change its attributes."""
 
-    def __init__(self) -> None:
-        self.port = free_port()
+    def __init__(self, ip: str = "127.0.0.1", port: int = 0) -> None:
+        self.ip = ip
+        self.port = port or free_port()
         self.session = "session_1"
         self.token = ""
         self.jobs: dict[str, Object] = {}
@@ -49,7 +50,7 @@ class StandInJobs:
             def log_message(self, *_: object) -> None:
                 pass
 
-        self._server = http.server.ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
+        self._server = http.server.ThreadingHTTPServer((self.ip, self.port), Handler)
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
