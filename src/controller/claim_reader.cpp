@@ -10,9 +10,11 @@ using namespace std::chrono_literals;
 io::Task<> ClaimReader::refresh() {
   const auto turn = co_await turn_.acquire();
   if (io::now() < fresh_until_) co_return;
+  const base::Time began = io::wall_time();
   const auto lease =
       co_await api_.send_urgently("GET", kube::leases.path(lease_), "", io::now() + 2s);
   fresh_until_ = io::now() + 500ms;
+  read_at_ = began;
   if (!lease) ledger_.forget();
   claims_ = lease.transform([&](const json::value& tree) { return ledger_.take(tree, io::now()); });
 }

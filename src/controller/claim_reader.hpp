@@ -15,6 +15,9 @@ class ClaimReader {
   // Makes `claims` current.
   io::Task<> refresh();
   [[nodiscard]] const base::Result<ray::ClaimMarks>& claims() const { return claims_; }
+  [[nodiscard]] const ray::ClaimMarks& witnessed() const { return ledger_.witnessed(); }
+  // When the last finished read began.
+  [[nodiscard]] base::Time read_at() const { return read_at_; }
 
  private:
   client::Api& api_;
@@ -23,6 +26,7 @@ class ClaimReader {
   ray::ClaimLedger ledger_;
   base::Result<ray::ClaimMarks> claims_ = base::invalid("it has not been read yet");
   base::Instant fresh_until_;
+  base::Time read_at_;
 };
 
 }  // namespace rayway::controller

@@ -2,6 +2,7 @@
 
 #include "client/head_token.hpp"
 #include "client/ray_jobs.hpp"
+#include "client/ray_questions.hpp"
 #include "client/ray_serve.hpp"
 #include "io/file_limit.hpp"
 #include "io/system.hpp"
@@ -43,6 +44,11 @@ io::Task<ray::Answer> Inquirer::ask(std::string ns, ray::Question question, std:
 io::Task<ray::ServeAnswer> Inquirer::ask(std::string ns, ray::ServeQuestion question,
                                          std::string& token, bool suspect) {
   return put<ray::ServeAnswer>(std::move(ns), std::move(question), token, suspect);
+}
+
+io::Task<ray::HeadAnswer> Inquirer::ask(std::string ns, ray::HeadQuestion question,
+                                        std::string& token, bool suspect) {
+  return put<ray::HeadAnswer>(std::move(ns), std::move(question), token, suspect);
 }
 
 }  // namespace rayway::controller

@@ -4,6 +4,7 @@
 
 #include "client/api.hpp"
 #include "io/semaphore.hpp"
+#include "ray/head_question.hpp"
 #include "ray/job/question.hpp"
 #include "ray/service/question.hpp"
 
@@ -20,6 +21,8 @@ class Inquirer {
                             bool suspect);
   io::Task<ray::ServeAnswer> ask(std::string ns, ray::ServeQuestion question, std::string& token,
                                  bool suspect);
+  io::Task<ray::HeadAnswer> ask(std::string ns, ray::HeadQuestion question, std::string& token,
+                                bool suspect);
 
  private:
   template <class Answer, class Question>

@@ -55,6 +55,15 @@ class JobController::State {
     }
   }
 
+  [[nodiscard]] std::string find_open_job(const kube::Key& cluster) const {
+    for (const auto& job : jobs.owned_by(cluster)) {
+      const bool rests = job->status.is_finished() || job->status.phase == ray::phase::invalid ||
+                         job->status.phase == ray::phase::suspended;
+      if (!rests) return job->meta.key.name;
+    }
+    return "";
+  }
+
   Runner runner;
   Informer<ray::Job> jobs;
 
@@ -184,6 +193,7 @@ JobController::JobController(client::Api& api, EventSender& events, Inquirer& in
     : state_(std::make_unique<State>(api, events, inquirer, clusters.caches(), std::move(settings),
                                      namespaces, concurrency)) {
   clusters.also_tell(std::bind_front(&State::wake_jobs_on, state_.get()));
+  clusters.find_jobs_with(std::bind_front(&State::find_open_job, state_.get()));
 }
 
 JobController::~JobController() = default;

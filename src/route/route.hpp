@@ -79,6 +79,10 @@ struct Route {
   std::optional<HeadTls> tls;
   bool exposes_gcs = false;
   bool public_serve = false;
+  // For a cluster that may sleep: what a caller's claim on it names.
+  std::string sleep_mark;
+  // It is `starting`, but only a claim makes it start.
+  bool asleep = false;
   std::vector<Backend> backends;
 
   // What it is the route of.

@@ -43,4 +43,10 @@ std::vector<Event> remember(Memory& memory, std::span<const Action> actions,
   return record_outcomes(memory.failures, actions, outcomes, now);
 }
 
+void remember(Memory& memory, ray::HeadQuestion question, ray::HeadAnswer answer, base::Time now) {
+  const ray::HeadQuestion::Kind kind = question.kind;
+  memory.asking.erase(kind);
+  memory.exchanges[kind] = {std::move(question), std::move(answer), now};
+}
+
 }  // namespace rayway::plan::cluster

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,6 +11,7 @@
 #include "base/time.hpp"
 #include "plan/action.hpp"
 #include "plan/failures.hpp"
+#include "ray/head_question.hpp"
 
 namespace rayway::plan::cluster {
 
@@ -38,6 +41,16 @@ struct Memory {
     std::string step;
     base::Time read_at;
   };
+  struct Exchange {
+    ray::HeadQuestion question;
+    ray::HeadAnswer answer;
+    base::Time answered_at;
+  };
+  // A time in which nothing has been seen to use the cluster.
+  struct Lull {
+    base::Time since;
+    std::string history;
+  };
 
   std::string uid;
   std::int64_t generation = 0;
@@ -49,6 +62,12 @@ struct Memory {
   std::map<std::string, Crashes, std::less<>> crashes;
   std::map<std::string, Ensured, std::less<>> ensured;
   WaitLog wait_log;
+  std::set<ray::HeadQuestion::Kind> asking;
+  // The last of each kind.
+  std::map<ray::HeadQuestion::Kind, Exchange> exchanges;
+  std::optional<Lull> lull;
+  // When the record of sleep was first seen on a cluster that still runs.
+  std::optional<base::Time> closed_at;
 };
 
 std::uint64_t fingerprint(const Action& action);
@@ -56,5 +75,6 @@ std::uint64_t fingerprint(const Action& action);
 // Takes in how `actions` went, and returns the events to send.
 std::vector<Event> remember(Memory& memory, std::span<const Action> actions,
                             std::span<const Outcome> outcomes, base::Time now);
+void remember(Memory& memory, ray::HeadQuestion question, ray::HeadAnswer answer, base::Time now);
 
 }  // namespace rayway::plan::cluster

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "base/time.hpp"
@@ -30,6 +32,23 @@ struct Listing {
   Refs<T> items;
 };
 
+// Who uses a cluster that may sleep through the gateway, by the replicas' claims.
+struct Callers {
+  enum class Presence : std::uint8_t {
+    unread,
+    unreadable,
+    none,
+    // The claim was there before the operator looked, and may be a dead replica's.
+    possible,
+    certain,
+  };
+
+  Presence presence = Presence::unread;
+  std::string error;
+  // When the read began.
+  base::Time read_at;
+};
+
 // All that carries the cluster's name in its labels, whoever owns it. It may lag behind the API
 // server, but not behind any write whose reply has arrived.
 struct Observed {
@@ -41,6 +60,9 @@ struct Observed {
   Listing<ray::Certificate> certificates;
   Listing<ray::Child> network_policies;
   Listing<ray::Child> routes;
+  Callers callers;
+  // A RayJob that selects the cluster and is under way, if there is one and the cluster may sleep.
+  std::string open_job;
   Memory memory;
 };
 
@@ -53,6 +75,7 @@ struct Plan {
   std::vector<Action> prerequisites;
   // Independent of each other. A big change takes several passes, so that others get their turn.
   std::vector<Action> actions;
+  std::vector<ray::HeadQuestion> questions;
   std::optional<base::Time> wake;
   Memory memory;
 };

@@ -33,8 +33,9 @@ void plan_gang(Pass& pass);
 // change.cpp: pods that differ from the spec, and the disruption budget.
 void plan_change(Pass& pass);
 
-// sleep.cpp
+// sleep.cpp: it goes before `find_suspension`, since a cluster sleeps as if it were suspended.
 void plan_sleep(Pass& pass);
+bool is_asleep(const Pass& pass);
 
 // urls.cpp: the cluster's URLs at the gateway. They wait for a pass that writes no status, which
 // would take the version that their patch names.
@@ -43,6 +44,7 @@ void plan_urls(Pass& pass);
 
 // suspension.cpp
 enum class Suspension : std::uint8_t { none, under_way, complete };
+bool has_begun_suspension(const Pass& pass);
 Suspension find_suspension(const Pass& pass);
 void plan_suspension(Pass& pass);
 

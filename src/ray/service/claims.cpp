@@ -33,6 +33,8 @@ json::object claim_patch(std::string_view replica, const ClaimMarks& marks, base
 }
 
 ClaimMarks ClaimLedger::take(base::JsonView lease, base::Instant now) {
+  if (!first_taken_) first_taken_ = now;
+  witnessed_.clear();
   ClaimMarks marks;
   std::map<std::string, base::Instant> seen;
   for (const auto& [key, text] : claims_in(lease)) {
@@ -41,6 +43,7 @@ ClaimMarks ClaimLedger::take(base::JsonView lease, base::Instant now) {
     if (now - claim->second >= claim_lifetime) continue;
     for (const std::string_view mark : base::split(text, ' ') | std::views::drop(1)) {
       marks.emplace(mark);
+      if (claim->second > *first_taken_) witnessed_.emplace(mark);
     }
   }
   seen_ = std::move(seen);

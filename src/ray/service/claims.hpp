@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -34,12 +35,16 @@ class ClaimLedger {
  public:
   // The marks of the claims that count.
   ClaimMarks take(base::JsonView lease, base::Instant now);
+  // Of those, the ones made or renewed since the first `take`, whose replica is known to live.
+  [[nodiscard]] const ClaimMarks& witnessed() const { return witnessed_; }
   // While the Lease cannot be read, it may not be writable either.
-  void forget() { seen_.clear(); }
+  void forget() { *this = {}; }
 
  private:
   // Each claim's key and text, and since when it has been so.
   std::map<std::string, base::Instant> seen_;
+  std::optional<base::Instant> first_taken_;
+  ClaimMarks witnessed_;
 };
 
 }  // namespace rayway::ray

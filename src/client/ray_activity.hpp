@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "io/task.hpp"
+#include "ray/head_question.hpp"
+
+namespace rayway::client {
+
+// Asks the dashboard what uses the cluster. The answer's details are a `ray::Activity`.
+io::Task<ray::HeadAnswer> ask_activity(const ray::HeadQuestion& question, const std::string& token);
+
+}  // namespace rayway::client

@@ -1,0 +1,13 @@
+#include "client/ray_questions.hpp"
+
+#include "client/ray_activity.hpp"
+
+namespace rayway::client {
+
+io::Task<ray::HeadAnswer> ask_head(ray::HeadQuestion question, std::string token) {
+  using Kind = ray::HeadQuestion::Kind;
+  if (question.kind == Kind::activity) co_return co_await ask_activity(question, token);
+  co_return ray::HeadAnswer{.silence = "the operator cannot ask that"};
+}
+
+}  // namespace rayway::client
