@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/json.hpp"
 #include "base/time.hpp"
@@ -37,11 +38,19 @@ struct Pod {
   bool ray_restarted = false;
   // It has Rayway's init container, and has not got past it.
   bool awaits_signal = false;
+  // It has the hook that drains its Ray node when it is deleted.
+  bool drains_itself = false;
   // Istio has put its proxy in it.
   bool meshed = false;
 
   std::string signal;
   std::string spec_hash;
+  // See drift.hpp. Only a pod without the hash has traits.
+  std::string group_hash;
+  std::vector<std::uint64_t> traits;
+  // Of Ray's container, and `spec.rayVersion` when the pod was made.
+  std::string image;
+  std::string declared_version;
   std::string ip;
   std::string node;
   // Of a head: the Secret that it took its token from.
@@ -56,6 +65,9 @@ struct Pod {
   base::Time ray_started;
   // When its grace period ends, if it is terminating.
   std::optional<base::Time> deletion_deadline;
+  std::chrono::seconds grace_period{};
+  // When the operator stops waiting, if it is draining the pod before it deletes it.
+  std::optional<base::Time> drain_deadline;
   // Empty while it is ready.
   Obstacle obstacle;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -13,5 +14,8 @@ std::string wait_for_head_script(std::string_view port, std::string_view signal_
 std::string poll_health_script(std::string_view checks, int seconds);
 // Python; its inputs are variables.
 std::string submit_job_script();
+
+// A worker's preStop hook. Ray is told that the node ends within `seconds`.
+std::string drain_script(std::int64_t seconds);
 
 }  // namespace rayway::ray

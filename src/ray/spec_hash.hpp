@@ -14,4 +14,10 @@ inline constexpr std::string_view spec_hash_version = "rayway-1";
 // Moves when an edit calls for new pods under `upgradeStrategy.type: Recreate`.
 std::string spec_hash(const ClusterSpec& spec);
 
+// Starts each `group_hash`, and changes with its recipe. A pod with another counts as having none.
+inline constexpr std::string_view group_hash_prefix = "1-";
+
+// Moves when an edit changes the pods of `group`.
+std::string group_hash(const ClusterSpec& spec, const Group& group);
+
 }  // namespace rayway::ray

@@ -12,6 +12,7 @@
 #include "ray/child.hpp"
 #include "ray/cleanup_job.hpp"
 #include "ray/cluster.hpp"
+#include "ray/drain_question.hpp"
 #include "ray/pod.hpp"
 #include "ray/settings.hpp"
 
@@ -55,6 +56,7 @@ struct Observed {
   Refs<ray::Pod> pods;
   Refs<ray::Child> services;
   Refs<ray::Child> ingresses;
+  Refs<ray::Child> budgets;
   Refs<ray::HeadEndpoints> endpoints;
   Refs<ray::CleanupJob> cleanups;
   Listing<ray::Certificate> certificates;
@@ -76,6 +78,7 @@ struct Plan {
   // Independent of each other. A big change takes several passes, so that others get their turn.
   std::vector<Action> actions;
   std::vector<ray::HeadQuestion> questions;
+  std::optional<ray::DrainQuestion> drain_question;
   std::optional<base::Time> wake;
   Memory memory;
 };
