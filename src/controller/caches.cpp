@@ -3,6 +3,7 @@
 #include <format>
 
 #include "client/informer.hpp"
+#include "ray/gcs_store.hpp"
 
 namespace rayway::controller {
 namespace {
@@ -40,6 +41,11 @@ struct Caches::Informers {
                         ray::Child::read, tell_cluster<ray::Child>(on_change)),
         ingresses(api, kube::ingresses, namespaces, labelled, ray::Child::read,
                   tell_cluster<ray::Child>(on_change)),
+        claims(api, ray::volume_claims, namespaces, labelled, ray::Child::read,
+               tell_cluster<ray::Child>(on_change)),
+        cleanups(api, ray::batch_jobs, namespaces,
+                 std::format("{}={}", ray::label::node_type, ray::CleanupJob::node_type),
+                 ray::CleanupJob::read, tell_cluster<ray::CleanupJob>(on_change)),
         endpoints(api, kube::endpoint_slices, namespaces, std::format("{},{}", labelled, heads),
                   ray::HeadEndpoints::read, tell_cluster<ray::HeadEndpoints>(on_change)) {}
 
@@ -49,6 +55,8 @@ struct Caches::Informers {
     visit(services);
     visit(owners_services);
     visit(ingresses);
+    visit(claims);
+    visit(cleanups);
     visit(endpoints);
   }
 
@@ -61,6 +69,8 @@ struct Caches::Informers {
   // The head Services of jobs and services, which do not carry the cluster's label.
   Informer<ray::Child> owners_services;
   Informer<ray::Child> ingresses;
+  Informer<ray::Child> claims;
+  Informer<ray::CleanupJob> cleanups;
   Informer<ray::HeadEndpoints> endpoints;
 };
 
@@ -102,6 +112,8 @@ plan::cluster::Observed Caches::observe(const kube::Key& cluster) const {
                                    .ingresses = informers_->ingresses.owned_by(cluster),
                                    .endpoints = informers_->endpoints.owned_by(cluster)};
   observed.services.append_range(informers_->owners_services.owned_by(cluster));
+  observed.claims = informers_->claims.owned_by(cluster);
+  observed.cleanups = informers_->cleanups.owned_by(cluster);
   return observed;
 }
 
@@ -129,6 +141,11 @@ void Caches::record_write(const kube::Resource& resource, base::JsonView reply) 
   if (resource == ray::clusters) informers_->clusters.record_write(reply);
   if (resource == kube::pods && labelled) informers_->pods.record_write(reply);
   if (resource == kube::ingresses && labelled) informers_->ingresses.record_write(reply);
+  if (resource == ray::volume_claims && labelled) informers_->claims.record_write(reply);
+  if (resource == ray::batch_jobs &&
+      reply["metadata"]["labels"][ray::label::node_type].text() == ray::CleanupJob::node_type) {
+    informers_->cleanups.record_write(reply);
+  }
   if (resource == kube::services) {
     (labelled ? informers_->services : informers_->owners_services).record_write(reply);
   }

@@ -6,6 +6,7 @@
 #include "kube/container.hpp"
 #include "ray/autoscaler.hpp"
 #include "ray/features.hpp"
+#include "ray/gcs_store.hpp"
 #include "ray/probes.hpp"
 #include "ray/spec_hash.hpp"
 #include "ray/start_command.hpp"
@@ -100,9 +101,12 @@ class PodBuilder {
     }
     // A block scalar ends in a line break, after which "&&" would be a syntax error.
     const std::string_view before = base::trim(own);
+    const std::string wait = is_head() && gcs_store(cluster_, spec_) == GcsStore::redis
+                                 ? std::format(R"(eval "${}"; )", redis_wait_variable)
+                                 : "";
     run_in_shell(container,
-                 std::format("{}{}ulimit -n ${{RAY_START_ULIMIT_OPEN_FILES:-65536}}; {}", before,
-                             before.empty() ? "" : " && ", start_command_),
+                 std::format("{}{}ulimit -n ${{RAY_START_ULIMIT_OPEN_FILES:-65536}}; {}{}", before,
+                             before.empty() ? "" : " && ", wait, start_command_),
                  settings_);
   }
 

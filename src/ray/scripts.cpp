@@ -11,6 +11,18 @@ constexpr char wait_for_head_source[] = {
 #embed "scripts/wait_for_head.sh"
     , 0};
 
+constexpr char reach_source[] = {
+#embed "scripts/reach.sh"
+    , 0};
+
+constexpr char wait_for_redis_source[] = {
+#embed "scripts/wait_for_redis.sh"
+    , 0};
+
+constexpr char clean_redis_source[] = {
+#embed "scripts/clean_redis.py"
+    , 0};
+
 constexpr char poll_health_source[] = {
 #embed "scripts/poll_health.sh"
     , 0};
@@ -31,7 +43,7 @@ std::string compact(std::string_view source, bool keep_indentation = false) {
 }  // namespace
 
 std::string wait_for_head_script(std::string_view port, std::string_view signal_file) {
-  static const std::string body = compact(wait_for_head_source);
+  static const std::string body = compact(reach_source) + compact(wait_for_head_source);
   return std::format("port={}\nsignal={}\n{}", port, signal_file, body);
 }
 
@@ -41,5 +53,11 @@ std::string poll_health_script(std::string_view checks, int seconds) {
 }
 
 std::string submit_job_script() { return compact(submit_job_source, true); }
+
+std::string wait_for_redis_script() {
+  return compact(reach_source) + compact(wait_for_redis_source);
+}
+
+std::string clean_redis_script() { return compact(clean_redis_source, true); }
 
 }  // namespace rayway::ray

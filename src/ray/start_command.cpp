@@ -153,6 +153,9 @@ std::string start_command(const ClusterSpec& spec, const Group& group, std::stri
   }
   params.try_emplace("dashboard-host", "0.0.0.0");
   if (spec.autoscales()) params["no-monitor"] = "true";
+  const JsonView store = spec["gcsFaultToleranceOptions"];
+  if (store["redisUsername"].present()) params["redis-username"] = R"("$REDIS_USERNAME")";
+  if (store["redisPassword"].present()) params["redis-password"] = R"("$REDIS_PASSWORD")";
   return "ray start --head" + as_flags(params);
 }
 

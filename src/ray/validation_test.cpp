@@ -43,7 +43,6 @@ TEST(Validation, NamesTheFieldAtFaultAndAcceptsItsValidTwin) {
                      "{ports: [" +
                      base::join(std::vector<std::string>(count, "{containerPort: 1}"), ",") + "]}"};
   };
-  constexpr auto later = Problem::Kind::not_implemented;
   for (const Case& c : std::vector<Case>{
            {"metadata.name", named(54), named(53), Problem::Kind::metadata},
            {"metadata.name", {"{name: 1a}"}, {"{name: a1}"}, Problem::Kind::metadata},
@@ -119,19 +118,7 @@ TEST(Validation, NamesTheFieldAtFaultAndAcceptsItsValidTwin) {
             spec("{authOptions: {mode: disabled}, rayVersion: nightly}")},
            {env + "[RAY_REDIS_ADDRESS]", {.container = "{env: [{name: RAY_REDIS_ADDRESS}]}"}},
            {"spec.headGroupSpec.rayStartParams.redis-username",
-            {.head = "{rayStartParams: {redis-username: u}}"}},
-           {"spec.gcsFaultToleranceOptions", spec("{gcsFaultToleranceOptions: {}}"), {}, later},
-           {"spec.networkPolicy", spec("{networkPolicy: {}}"), {}, later},
-           {"spec.historyServerOptions", spec("{historyServerOptions: {}}"), {}, later},
-           {"spec.tlsOptions.enabled", spec("{tlsOptions: {enabled: true}}"),
-            spec("{tlsOptions: {enabled: false}}"), later},
-           {"spec.authOptions.enableK8sTokenAuth",
-            spec("{authOptions: {enableK8sTokenAuth: true}}"),
-            spec("{authOptions: {enableK8sTokenAuth: false}}"), later},
-           {"metadata.annotations[ray.io/ft-enabled]",
-            {"{annotations: {ray.io/ft-enabled: 'true'}}"},
-            {"{annotations: {ray.io/ft-enabled: 'false'}}"},
-            later}}) {
+            {.head = "{rayStartParams: {redis-username: u}}"}}}) {
     const auto problems = problems_of(testing::manifest(c.invalid));
     EXPECT_EQ(problems.size(), 1) << c.field;
     for (const Problem& problem : problems) {

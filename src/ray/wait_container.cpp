@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::string_view signal_folder = "/var/run/rayway";
 constexpr std::string_view signal_file = "head-address";
-constexpr std::string_view step_prefix = "Waiting for the head. ";
 constexpr std::size_t max_step_size = 400;
 
 }  // namespace
@@ -37,10 +36,13 @@ void add_wait_container(json::object& pod_spec, const ClusterSpec& spec, const G
 
 std::string stuck_step(std::string_view log) {
   const auto lines = base::split(log, '\n');
-  if (lines.empty() || !lines.back().starts_with(step_prefix)) return {};
-  std::string step(lines.back().substr(step_prefix.size(), max_step_size));
-  std::erase_if(step, [](char letter) { return letter < ' ' || letter > '~'; });
-  return step;
+  for (const std::string_view prefix : {"Waiting for the head. ", "Waiting for Redis. "}) {
+    if (lines.empty() || !lines.back().starts_with(prefix)) continue;
+    std::string step(lines.back().substr(prefix.size(), max_step_size));
+    std::erase_if(step, [](char letter) { return letter < ' ' || letter > '~'; });
+    return step;
+  }
+  return {};
 }
 
 }  // namespace rayway::ray

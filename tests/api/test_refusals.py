@@ -66,21 +66,6 @@ def test_a_template_that_the_api_server_refuses_is_reported_and_can_be_corrected
     assert cluster.condition("ReplicaFailure") is None
 
 
-@pytest.mark.parametrize(
-    ("field", "value"),
-    [
-        ("gcsFaultToleranceOptions", {"redisAddress": "redis:6379"}),
-        ("networkPolicy", {}),
-        ("tlsOptions", {"enabled": True}),
-    ],
-)
-def test_an_unimplemented_field_is_never_ignored(create, field, value):
-    cluster = create(**{field: value})
-
-    cluster.await_condition("Ready", False, "NotImplemented", saying=[f"spec.{field}"])
-    assert cluster.pods() == []
-
-
 def test_managed_by_decides_who_acts(create, api):
     multikueue = "kueue.x-k8s.io/multikueue"
     theirs = create(name="theirs", managedBy=multikueue)

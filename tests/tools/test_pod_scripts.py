@@ -48,7 +48,8 @@ def hang_up(_):
 def script(name, **variables):
     """It gets an empty PATH, so it can use nothing but bash."""
     environment = {"PATH": os.devnull} | {key: str(value) for key, value in variables.items()}
-    command = ["/bin/bash", SCRIPTS / name]
+    source = "".join((SCRIPTS / part).read_text() for part in ("reach.sh", name))
+    command = ["/bin/bash", "-c", source]
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(command, env=environment, text=True, **output) as process:
         try:
@@ -108,3 +109,22 @@ def test_the_probe_polls_until_the_agent_is_healthy(statuses, seconds, code):
     ):
         assert process.wait(30) == code
     assert requests == [b"GET /api/healthz HTTP/1.0"] * len(statuses)
+
+
+@pytest.mark.parametrize("form", ["{}", "redis://{}", "rediss://user:secret@{},other:1"])
+def test_a_head_waits_for_redis_without_showing_its_password(form):
+    with socket.socket() as redis:
+        redis.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{redis.getsockname()[1]}"
+        with script("wait_for_redis.sh", RAY_REDIS_ADDRESS=form.format(address)) as process:
+            line = process.stdout.readline()
+            assert line == f"Waiting for Redis. TCP: {address} refuses the connection\n"
+            redis.listen()
+            assert process.communicate(timeout=20)[0] == "Redis answers.\n"
+
+
+@pytest.mark.parametrize("address", ["", "redis", "redis:port"])
+def test_a_head_leaves_a_misshapen_redis_address_to_ray(address):
+    with script("wait_for_redis.sh", RAY_REDIS_ADDRESS=address) as process:
+        assert process.communicate(timeout=20)[0] == ""
+        assert process.returncode == 0

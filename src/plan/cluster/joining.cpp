@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "plan/cluster/policies.hpp"
+#include "ray/gcs_store.hpp"
 
 namespace rayway::plan::cluster {
 namespace {
@@ -13,6 +14,27 @@ constexpr base::Duration reread_interval = 15s;
 // By default a raylet ends a minute after it loses its GCS.
 constexpr base::Duration orphan_lifetime = 90s;
 
+void read_last_line(Pass& pass, const ray::Pod& pod, std::string_view container, base::Time due) {
+  if (pass.now < due) return pass.wake_at(due);
+  pass.add({.verb = Action::Verb::read_log,
+            .resource = kube::pods,
+            .name = pod.name(),
+            .body = {{"container", container}, {"tailLines", "1"}, {"limitBytes", "1024"}},
+            .noun = worker_noun,
+            .subject = "read wait log",
+            .quiet = true});
+}
+
+void ask_stuck_head(Pass& pass) {
+  const ray::Pod* head = pass.census.head();
+  if (head == nullptr || head->obstacle.reason != "ContainersNotReady" ||
+      ray::gcs_store(pass.cluster, pass.spec) != ray::GcsStore::redis) {
+    return;
+  }
+  read_last_line(pass, *head, pass.spec.head().ray_container()["name"].text(),
+                 std::max(head->created, pass.plan.memory.wait_log.read_at) + patience);
+}
+
 void ask_stuck_worker(Pass& pass, const Pods& workers) {
   const kube::Condition* head = pass.cluster.status.conditions.find(ray::condition::head_pod_ready);
   const auto stuck = std::ranges::find_if(
@@ -22,19 +44,7 @@ void ask_stuck_worker(Pass& pass, const Pods& workers) {
   const base::Time head_ready = base::parse_time(head->last_transition_time).value_or(pass.now);
   const base::Time due = std::max(std::max(head_ready, (*stuck)->created) + patience,
                                   pass.plan.memory.wait_log.read_at + reread_interval);
-  if (pass.now < due) {
-    pass.wake_at(due);
-    return;
-  }
-  pass.add({.verb = Action::Verb::read_log,
-            .resource = kube::pods,
-            .name = (*stuck)->name(),
-            .body = {{"container", ray::wait_container_name},
-                     {"tailLines", "1"},
-                     {"limitBytes", "1024"}},
-            .noun = worker_noun,
-            .subject = "read wait log",
-            .quiet = true});
+  read_last_line(pass, **stuck, ray::wait_container_name, due);
 }
 
 }  // namespace
@@ -59,7 +69,8 @@ bool follows_earlier_head(const Pass& pass, const ray::Pod& worker) {
   const bool had_another =
       head->ray_restarted || (!worker.signal.empty() && worker.signal != head->ip);
   return had_another && worker.ready_since < head->ray_started &&
-         pass.now < head->ray_started + orphan_lifetime;
+         pass.now < head->ray_started + orphan_lifetime &&
+         ray::gcs_store(pass.cluster, pass.spec) == ray::GcsStore::memory;
 }
 
 void plan_joining(Pass& pass) {
@@ -68,6 +79,7 @@ void plan_joining(Pass& pass) {
                           [&](const ray::Pod* pod) { return follows_earlier_head(pass, *pod); })) {
     pass.wake_at(pass.census.head()->ray_started + orphan_lifetime);
   }
+  ask_stuck_head(pass);
   ask_stuck_worker(pass, workers);
   const std::string_view address = published_head(pass);
   if (address.empty()) return;

@@ -18,14 +18,19 @@ void plan_pods(Pass& pass) {
 Plan plan(const ray::Cluster& cluster, const ray::Settings& settings, const Observed& observed,
           base::Time now) {
   Pass pass(cluster, settings, observed, now);
-  // The garbage collector removes the children of a deleted cluster.
-  if (cluster.meta.terminating || pass.spec.is_managed_elsewhere()) return {};
+  if (pass.spec.is_managed_elsewhere()) return {};
+  if (cluster.meta.terminating) {
+    // The garbage collector removes the rest.
+    plan_deletion(pass);
+    return std::move(pass.plan);
+  }
 
   if (const auto problems = ray::validate(cluster, pass.spec, settings); !problems.empty()) {
     plan_refusal(pass, problems);
     return std::move(pass.plan);
   }
 
+  if (plan_finalizer(pass)) return std::move(pass.plan);
   const Suspension suspension = find_suspension(pass);
   plan_networking(pass);
   plan_access(pass);

@@ -58,6 +58,7 @@ struct Observed {
   Refs<ray::Child> ingresses;
   Refs<ray::Child> budgets;
   Refs<ray::HeadEndpoints> endpoints;
+  Refs<ray::Child> claims;
   Refs<ray::CleanupJob> cleanups;
   Listing<ray::Certificate> certificates;
   Listing<ray::Child> network_policies;

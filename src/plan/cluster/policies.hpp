@@ -20,8 +20,8 @@ void plan_gateway_grant(Pass& pass);
 
 // storage.cpp: what a fault-tolerant head needs before it is made.
 void plan_storage(Pass& pass);
-// deletion.cpp: the finalizer that has Redis cleaned.
-void plan_finalizer(Pass& pass);
+// deletion.cpp: the finalizer that has Redis cleaned. True if adding it takes this pass.
+bool plan_finalizer(Pass& pass);
 void plan_deletion(Pass& pass);
 
 // security.cpp: certificates, NetworkPolicies and Routes.

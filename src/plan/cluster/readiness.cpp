@@ -69,6 +69,12 @@ std::optional<Wait> wait_for_head(const Pass& pass) {
   }
   if (const ray::Pod* head = census.head()) {
     if (head->ready) return std::nullopt;
+    if (const Memory::WaitLog& log = pass.plan.memory.wait_log;
+        log.pod == head->name() && !log.step.empty() && !head->dead) {
+      return Wait{"WaitingForRedis",
+                  std::format("head pod {} is waiting for Redis at step {}", log.pod, log.step),
+                  true};
+    }
     return Wait{"HeadPodNotReady", describe(pass, *head), head->obstacle.fault};
   }
   if (!census.lingering_heads.empty()) {

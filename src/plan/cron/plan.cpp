@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/text.hpp"
+#include "kube/finalizers.hpp"
 #include "plan/draft.hpp"
 #include "ray/names.hpp"
 
@@ -47,11 +48,8 @@ Jobs own_jobs(const CronJob& cron, const Observed& observed) {
 base::Time recorded(const CronJob& cron) { return cron.last_tick.value_or(cron.created); }
 
 void release(Pass& pass, const ScheduledJob& job) {
-  json::array others;
-  for (const std::string& name : job.finalizers) {
-    if (name != ray::tick_finalizer) others.emplace_back(name);
-  }
-  patch_metadata(pass, ray::jobs, job.meta, {{"finalizers", std::move(others)}});
+  patch_metadata(pass, ray::jobs, job.meta,
+                 {{"finalizers", kube::without_finalizer(job.finalizers, ray::tick_finalizer)}});
 }
 
 void release_jobs(Pass& pass, const CronJob* cron, const Observed& observed) {

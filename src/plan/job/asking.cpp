@@ -3,6 +3,7 @@
 
 #include "plan/job/policies.hpp"
 #include "ray/cluster_spec.hpp"
+#include "ray/gcs_store.hpp"
 #include "ray/names.hpp"
 
 namespace rayway::plan::job {
@@ -30,8 +31,7 @@ base::Duration poll_interval(Pass& pass) {
 
 bool outlives_head(const ray::Cluster& cluster) {
   if (cluster.is_annotated_true(ray::annotation::keep_head_down)) return false;
-  return cluster.is_annotated_true(ray::annotation::fault_tolerance) ||
-         ray::ClusterSpec(cluster)["gcsFaultToleranceOptions"].present();
+  return ray::gcs_store(cluster, ray::ClusterSpec(cluster)) != ray::GcsStore::memory;
 }
 
 }  // namespace

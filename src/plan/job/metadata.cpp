@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kube/finalizers.hpp"
 #include "plan/job/policies.hpp"
 #include "ray/gateway_access.hpp"
 #include "ray/names.hpp"
@@ -13,22 +14,13 @@ void patch_metadata(Pass& pass, json::object metadata) {
   pass.patch(ray::jobs, pass.job.meta, {{"metadata", std::move(metadata)}}, ray::jobs.kind);
 }
 
-json::array other_finalizers(const ray::Job& job) {
-  json::array names;
-  for (const std::string& name : job.finalizers) {
-    if (name != ray::job_finalizer) names.emplace_back(name);
-  }
-  return names;
-}
-
 }  // namespace
 
 bool ensure_metadata(Pass& pass) {
   json::object urls = ray::url_annotation_patch({.role = ray::Role::job, .key = pass.job.meta.key},
                                                 pass.job.annotations, pass.settings.gateway);
   if (urls.empty() && pass.job.has_finalizer()) return true;
-  json::array finalizers = other_finalizers(pass.job);
-  finalizers.emplace_back(ray::job_finalizer);
+  json::array finalizers = kube::with_finalizer(pass.job.finalizers, ray::job_finalizer);
   patch_metadata(pass, {{"annotations", std::move(urls)}, {"finalizers", std::move(finalizers)}});
   return false;
 }
@@ -39,7 +31,9 @@ void save_session(Pass& pass, const std::string& name) {
 }
 
 void remove_finalizer(Pass& pass) {
-  if (pass.job.has_finalizer()) patch_metadata(pass, {{"finalizers", other_finalizers(pass.job)}});
+  if (pass.job.has_finalizer())
+    patch_metadata(
+        pass, {{"finalizers", kube::without_finalizer(pass.job.finalizers, ray::job_finalizer)}});
 }
 
 }  // namespace rayway::plan::job

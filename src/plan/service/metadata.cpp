@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "kube/children.hpp"
+#include "kube/finalizers.hpp"
 #include "plan/service/policies.hpp"
 #include "ray/gateway_access.hpp"
 #include "ray/names.hpp"
@@ -13,14 +14,6 @@ constexpr base::Duration check_interval = std::chrono::minutes(5);
 
 bool has_finalizer(const ray::Service& service, std::string_view name = ray::service_finalizer) {
   return std::ranges::contains(service.finalizers, name);
-}
-
-json::array other_finalizers(const ray::Service& service) {
-  json::array names;
-  for (const std::string& name : service.finalizers) {
-    if (name != ray::service_finalizer) names.emplace_back(name);
-  }
-  return names;
 }
 
 // These kinds are not watched: that would need the right to list every Secret and Role.
@@ -69,8 +62,7 @@ void plan_metadata(Pass& pass) {
     annotations[ray::annotation::upgrade] = nullptr;
   }
   if (annotations.empty() && has_finalizer(service)) return;
-  json::array finalizers = other_finalizers(service);
-  finalizers.emplace_back(ray::service_finalizer);
+  json::array finalizers = kube::with_finalizer(service.finalizers, ray::service_finalizer);
   pass.patch(ray::serve_services, service.meta,
              {{"metadata",
                {{"annotations", std::move(annotations)}, {"finalizers", std::move(finalizers)}}}});
@@ -83,7 +75,9 @@ void plan_removal(Pass& pass) {
   for (const ray::Cluster* cluster : pass.clusters) pass.remove(ray::clusters, cluster->meta);
   if (!pass.clusters.empty()) return;
   pass.patch(ray::serve_services, pass.service.meta,
-             {{"metadata", {{"finalizers", other_finalizers(pass.service)}}}});
+             {{"metadata",
+               {{"finalizers",
+                 kube::without_finalizer(pass.service.finalizers, ray::service_finalizer)}}}});
 }
 
 }  // namespace rayway::plan::service
