@@ -43,8 +43,6 @@ struct Settings {
   bool use_workload_api = false;
   bool clean_redis = true;
   bool ingress_on_openshift = false;
-  // The API server serves OpenShift's Routes.
-  bool has_routes = false;
   // The first address of each pod is an IPv6 one.
   bool ipv6 = false;
   // Heads are asked through the API server.

@@ -62,7 +62,7 @@ struct Observed {
   Refs<ray::CleanupJob> cleanups;
   Listing<ray::Certificate> certificates;
   Listing<ray::Child> network_policies;
-  Listing<ray::Child> routes;
+  Listing<ray::Child> routes{.state = Listing<ray::Child>::State::unserved};
   Callers callers;
   // A RayJob that selects the cluster and is under way, if there is one and the cluster may sleep.
   std::string open_job;
