@@ -11,7 +11,6 @@
 #include "base/time.hpp"
 #include "plan/action.hpp"
 #include "plan/failures.hpp"
-#include "ray/drain_question.hpp"
 #include "ray/head_question.hpp"
 
 namespace rayway::plan::cluster {
@@ -63,8 +62,6 @@ struct Memory {
   std::map<std::string, Crashes, std::less<>> crashes;
   std::map<std::string, Ensured, std::less<>> ensured;
   WaitLog wait_log;
-  ray::DrainAnswer drain_answer;
-  base::Time drain_asked_at;
   std::set<ray::HeadQuestion::Kind> asking;
   // The last of each kind.
   std::map<ray::HeadQuestion::Kind, Exchange> exchanges;

@@ -12,7 +12,6 @@
 #include "ray/child.hpp"
 #include "ray/cleanup_job.hpp"
 #include "ray/cluster.hpp"
-#include "ray/drain_question.hpp"
 #include "ray/pod.hpp"
 #include "ray/settings.hpp"
 
@@ -79,7 +78,6 @@ struct Plan {
   // Independent of each other. A big change takes several passes, so that others get their turn.
   std::vector<Action> actions;
   std::vector<ray::HeadQuestion> questions;
-  std::optional<ray::DrainQuestion> drain_question;
   std::optional<base::Time> wake;
   Memory memory;
 };
