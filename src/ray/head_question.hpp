@@ -18,6 +18,8 @@ struct HeadQuestion {
   // The uid of the head's pod.
   std::string head;
   std::string ip;
+  // Its name, if its dashboard is to be asked through the API server.
+  std::string proxied_pod;
   int dashboard_port = 0;
   int gcs_port = 0;
   TokenSource token;
