@@ -55,12 +55,12 @@ struct Observed {
   Refs<ray::Pod> pods;
   Refs<ray::Child> services;
   Refs<ray::Child> ingresses;
-  Refs<ray::Child> budgets;
   Refs<ray::HeadEndpoints> endpoints;
   Refs<ray::Child> claims;
   Refs<ray::CleanupJob> cleanups;
   Listing<ray::Certificate> certificates;
   Listing<ray::Child> network_policies;
+  Listing<ray::Child> budgets;
   Listing<ray::Child> routes{.state = Listing<ray::Child>::State::unserved};
   Callers callers;
   // A RayJob that selects the cluster and is under way, if there is one and the cluster may sleep.
