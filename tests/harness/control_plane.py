@@ -111,6 +111,11 @@ class ControlPlane:
         self.stop_api_server()
         self.start_api_server()
 
+    def restart_controllers(self) -> None:
+        """They start from new lists, and so know of every CRD at once."""
+        self._kill("kube-controller-manager")
+        self._start_controllers()
+
     def compact(self, version: int) -> None:
         """Make etcd forget what happened before this resource version."""
         command = ["etcdctl", f"--endpoints={self._etcd_url}", "compact", str(version)]

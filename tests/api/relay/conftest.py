@@ -2,7 +2,6 @@
 
 import socket
 import ssl
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.harness import Gateway, free_port, http2
+from tests.harness.certificates import self_signed
 
 TOKEN = "the-token"
 CALL = {"content-type": "application/grpc", "authorization": f"Bearer {TOKEN}", "client_id": "c1"}
@@ -28,12 +28,7 @@ class Stage:
 
     def issue_certificate(self) -> list[str]:
         """Writes a new self-signed one, trusts it alone, and returns the gateway's flags."""
-        certificate, key = self.folder / "tls.crt", self.folder / "tls.key"
-        subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
-        command = ["openssl", "req", "-x509", "-newkey", "ed25519", "-noenc", *subject]
-        subprocess.run(
-            [*command, "-keyout", key, "-out", certificate], check=True, capture_output=True
-        )
+        certificate, key = self_signed(self.folder)
         self.tls = ssl.create_default_context(cafile=certificate)
         return [f"--tls-cert={certificate}", f"--tls-key={key}"]
 

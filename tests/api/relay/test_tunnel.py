@@ -2,27 +2,15 @@
 
 import random
 
-HANDSHAKE = (
-    "Connection: Upgrade",
-    "Upgrade: websocket",
-    "Sec-WebSocket-Version: 13",
-    "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==",
-)
+from tests.harness.frames import UPGRADE
+from tests.harness.frames import websocket_frame as frame
+
 INNER = b"PUT /api/x HTTP/1.1\r\nHost: 127.0.0.1:1\r\nContent-Length: %d\r\n\r\n"
-
-
-def frame(payload, first=0x82, key=b"\x01\x02\x03\x04"):
-    size = (
-        bytes([0x80 | len(payload)]) if len(payload) < 126 else b"\xff" + len(payload).to_bytes(8)
-    )
-    mask = (key * (len(payload) // 4 + 1))[: len(payload)]
-    masked = (int.from_bytes(payload) ^ int.from_bytes(mask)).to_bytes(len(payload))
-    return bytes([first]) + size + key + masked
 
 
 def open_tunnel(stage, early=b""):
     tunnel = stage.dial()
-    tunnel.sendall(stage.request("GET /default/demo/_rayway/tunnel", *HANDSHAKE) + early)
+    tunnel.sendall(stage.request("GET /default/demo/_rayway/tunnel", *UPGRADE) + early)
     assert b"s3pPLMBiTxaQ9kYGzzhZRbK+xOo=" in stage.read_until(tunnel)
     return tunnel
 
@@ -56,7 +44,7 @@ def test_a_malformed_frame_ends_the_tunnel(stage):
 def test_a_proxy_that_drops_the_upgrade_is_named(stage):
     stage.start()
     caller = stage.dial()
-    caller.sendall(stage.request("GET /default/demo/_rayway/tunnel", *HANDSHAKE[2:]))
+    caller.sendall(stage.request("GET /default/demo/_rayway/tunnel", *UPGRADE[2:]))
     reply = stage.read_until(caller)
     assert reply.startswith(b"HTTP/1.1 400 ")
     assert b"Upgrade" in reply
