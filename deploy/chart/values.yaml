@@ -38,6 +38,20 @@ metrics:
     enabled: false
     interval: 30s
     labels: {}
+  prometheusRule:
+    # The alerts of monitoring/alerts.yaml. Needs those CRDs too.
+    enabled: false
+    labels: {}
+    # Alerts to leave out, by name.
+    disabled: []
+  dashboard:
+    # A ConfigMap for Grafana's sidecar.
+    enabled: false
+    # Empty for the release's namespace.
+    namespace: ""
+    # Empty for {grafana_dashboard: "1"}.
+    labels: {}
+    annotations: {}
 
 resources:
   requests:

@@ -1,4 +1,4 @@
-"""Debian's proxies and load tools, unpacked into a cache on first use."""
+"""Debian's proxies, load tools and Prometheus, unpacked into a cache on first use."""
 
 import hashlib
 import os
@@ -17,6 +17,8 @@ DEBIAN = {
     "sbin/nghttpd": ("trixie", "nghttp2-server"),
     "bin/h2load": ("trixie", "nghttp2-client"),
     "bin/nghttp": ("trixie", "nghttp2-client"),
+    "bin/prometheus": ("trixie", "prometheus"),
+    "bin/promtool": ("trixie", "promtool"),
 }
 
 Command = Sequence[str | Path]

@@ -3,14 +3,12 @@
 {{- fail "metrics.serviceMonitor.enabled needs metrics.enabled" }}
 {{- end }}
 
-{{- $name := include "rayway.name" . }}
 {{- $parts := list }}
 {{- if include "rayway.hasOperator" . }}
-{{- $parts = append $parts (dict "of" "rayway" "service" (print $name "-metrics") "port" "metrics") }}
+{{- $parts = append $parts (dict "of" "rayway" "service" (include "rayway.metricsName" .) "port" "metrics") }}
 {{- end }}
 {{- if include "rayway.hasGateway" . }}
-{{- $service := print (trunc 47 $name | trimSuffix "-") "-gateway-metrics" }}
-{{- $parts = append $parts (dict "of" "rayway.gateway" "service" $service "port" "health") }}
+{{- $parts = append $parts (dict "of" "rayway.gateway" "service" (include "rayway.gateway.metricsName" .) "port" "health") }}
 {{- end }}
 
 {{- range ternary $parts list (not (empty .Values.metrics.enabled)) }}
@@ -46,4 +44,12 @@ spec:
       # The label "namespace" of a sample is that of the Ray cluster, not of Rayway.
       honorLabels: true
 {{- end }}
+{{- end }}
+
+{{- define "rayway.metricsName" -}}
+{{ include "rayway.name" . }}-metrics
+{{- end }}
+
+{{- define "rayway.gateway.metricsName" -}}
+{{ include "rayway.name" . | trunc 47 | trimSuffix "-" }}-gateway-metrics
 {{- end }}
