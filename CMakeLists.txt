@@ -38,3 +38,8 @@ foreach(link kubectl-rayway kubectl_complete-rayway)
   file(CREATE_LINK rayway ${CMAKE_BINARY_DIR}/${link} SYMBOLIC)
   install(FILES ${CMAKE_BINARY_DIR}/${link} TYPE BIN)
 endforeach()
+
+# Each shell finds these by itself, if it knows the prefix.
+install(FILES src/cli/completion/rayway.bash DESTINATION share/bash-completion/completions RENAME rayway)
+install(FILES src/cli/completion/rayway.zsh DESTINATION share/zsh/site-functions RENAME _rayway)
+install(FILES src/cli/completion/rayway.fish DESTINATION share/fish/vendor_completions.d)

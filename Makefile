@@ -2,6 +2,7 @@ VERSION := $(shell awk '/^project/ { print $$3 }' CMakeLists.txt)
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rayway
 TOOLCHAIN := $(CACHE)/toolchain-$(shell sha256sum environment.yml | cut -c1-12)
 JOBS ?= $(shell nproc)
+PREFIX ?= $(HOME)/.local
 
 # Through a shell, recipes find programs on the PATH set here, whatever the version of make.
 SHELL := bash
@@ -27,7 +28,7 @@ CXX_FILES = $(shell find src -name '*.[ch]pp')
 PYTHON_FILES = $(shell tools/list-scripts python py)
 SHELL_FILES = $(shell tools/list-scripts '(ba)?sh' sh)
 
-.PHONY: build toolchain env image chart demo bench format
+.PHONY: build install toolchain env image chart dist demo bench format
 .PHONY: test test-full unit test-api test-e2e sanitize soak
 .PHONY: lint lint-format lint-layers lint-scripts lint-chart lint-tidy
 # Ninja and the tests each use every core already.
@@ -35,6 +36,9 @@ SHELL_FILES = $(shell tools/list-scripts '(ba)?sh' sh)
 
 build: build/build.ninja
 	$(NINJA) -C build rayway
+
+install: build
+	cmake --install build --strip --prefix $(PREFIX)
 
 toolchain: $(TOOLCHAIN)/.complete
 
@@ -62,6 +66,10 @@ image: build
 chart: build
 	tools/assemble-chart build/rayway $(VERSION) build/chart
 
+dist: image chart
+	python -m tools.dist --binary build/rayway-stripped --image build/rayway-image.tar \
+		--chart build/chart --version $(VERSION) --output build/dist
+
 demo: image chart
 	lab/demo
 
@@ -79,11 +87,11 @@ unit: build/build.ninja
 	pytest tests/tools
 
 # Where the lab can run, its tools also unpack the proxies that some of these tests use.
-test-api: chart
+test-api: dist
 	@if lab/lab check 2>/dev/null; then lab/lab install; fi
 	$(API_TESTS)
 
-test-e2e: image chart
+test-e2e: dist
 	@if lab/lab check; then \
 		pytest tests/e2e -m '$(MARKS)'; \
 	else \
