@@ -17,6 +17,7 @@ from . import (
     fairness,
     idle,
     jobs,
+    recovery,
     scale,
     serve_latency,
     services,
@@ -28,7 +29,7 @@ from .gateway import memory, requests, routing, stall, traffic
 from .gateway.proxies import Options
 
 GROUPS = {
-    "operator": ["startup", "jobs", "scale", "fairness", "idle"],
+    "operator": ["startup", "recovery", "jobs", "scale", "fairness", "idle"],
     "gateway": ["traffic", "requests", "routing", "memory", "stall"],
     "serve": ["services", "upgrades", "serve-latency"],
     "doctor": ["doctor"],
@@ -96,6 +97,7 @@ def main() -> None:
     gateway = Options(rayway, options.rounds, FRONTS[options.front], options.only)
     benchmarks: dict[str, Callable[[], str]] = {
         "startup": lambda: startup.run(*common),
+        "recovery": lambda: recovery.run(*common),
         "jobs": lambda: jobs.run(*common),
         "scale": lambda: scale.run(*common, options.clusters),
         "fairness": lambda: fairness.run(*common, options.surge),
