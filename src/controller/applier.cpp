@@ -23,6 +23,13 @@ plan::Outcome failure(const base::Error& error) {
   return {kube::is_refusal(error) ? Kind::refused : Kind::unknown, error.message};
 }
 
+plan::Outcome failure_to_create(const Action& action, const base::Error& error) {
+  // A namespace that is missing is named in the error.
+  if (!kube::is_not_found(error) || error.message.contains("namespace")) return failure(error);
+  return {Kind::refused, std::format("the API server does not serve {}; install or enable that API",
+                                     action.resource.api_version)};
+}
+
 std::string creation_body(const Action& action) {
   if (action.resource == kube::secrets && !action.body.contains("data")) {
     return base::to_text(ray::with_token(action.body, io::random_bytes(ray::token_size)));
@@ -56,10 +63,9 @@ io::Task<base::Result<>> Applier::write_status(kube::Resource kind, json::object
 
 io::Task<std::vector<plan::Outcome>> Applier::apply(std::span<const Action> actions) {
   Batch batch{.actions = actions, .outcomes = std::vector<plan::Outcome>(actions.size())};
-  // The API server refuses to bind a Role that it does not have yet.
-  for (const bool bindings : {false, true}) {
+  for (const bool later : {false, true}) {
     for (std::size_t i = 0; i < actions.size(); ++i) {
-      if ((actions[i].resource == kube::role_bindings) == bindings) batch.waiting.push(i);
+      if (plan::follows_others(actions[i].resource) == later) batch.waiting.push(i);
     }
     io::TaskGroup lanes;
     while (lanes.size() < std::min(batch.waiting.size(), parallel_requests))
@@ -105,12 +111,15 @@ Applier::Outcome Applier::create(const Action& action) {
   if (created) co_return settle(action, created);
   auto live = co_await api_.get(path_of(action));
   if (live) co_return co_await take_over(action, std::move(*live));
-  if (kube::is_not_found(live.error())) co_return failure(created.error());
+  if (kube::is_not_found(live.error())) co_return failure_to_create(action, created.error());
   co_return plan::Outcome{Kind::unknown, created.error().message};
 }
 
 Applier::Outcome Applier::ensure(const Action& action) {
   auto live = co_await api_.get(path_of(action));
+  if (live && plan::must_replace(action, *live, owner_)) {
+    co_return co_await replace(action, base::JsonView(*live)["metadata"]["uid"].string());
+  }
   if (live) co_return co_await take_over(action, std::move(*live));
   if (!kube::is_not_found(live.error())) co_return failure(live.error());
   if (action.optional) co_return plan::Outcome{Kind::needless};
@@ -128,6 +137,20 @@ Applier::Outcome Applier::take_over(const Action& action, json::value live) {
   if (!patched) co_return failure(patched.error());
   record_(action.resource, *patched);
   co_return plan::Outcome{Kind::needless};
+}
+
+// Cut short, it is taken up by the next `ensure`, which finds the object terminating or absent.
+Applier::Outcome Applier::replace(const Action& action, std::string uid) {
+  json::object options;
+  base::object_at(options, "preconditions")["uid"] = uid;
+  auto gone = co_await api_.remove(path_of(action), base::to_text(options));
+  if (const auto patch = gone ? plan::release_patch(*gone) : std::nullopt) {
+    gone = co_await api_.merge_patch(path_of(action), base::to_text(*patch));
+  }
+  if (!gone && !kube::is_not_found(gone.error())) co_return failure(gone.error());
+  const auto created =
+      co_await api_.create(action.resource.path(owner_.key.ns), creation_body(action));
+  co_return created ? settle(action, created) : failure(created.error());
 }
 
 // The log only enriches a message, so doing without it is no failure.

@@ -34,6 +34,7 @@ class Applier {
   Outcome create(const plan::Action& action);
   Outcome ensure(const plan::Action& action);
   Outcome take_over(const plan::Action& action, json::value live);
+  Outcome replace(const plan::Action& action, std::string uid);
   Outcome read_log(const plan::Action& action);
   plan::Outcome settle(const plan::Action& action, const base::Result<json::value>& reply);
   [[nodiscard]] std::string path_of(const plan::Action& action) const;

@@ -49,7 +49,8 @@ class JobController::State {
     const auto cluster = caches_.cluster(cluster_key);
     if (cluster && cluster->owner_kind == ray::jobs.kind) runner.enqueue(cluster->owner, delay);
     for (const auto& job : jobs.owned_by(cluster_key)) {
-      if (job->status.is_finished() && !job->has_finalizer()) continue;
+      // Once the cluster has gone, a finished job may have room to give back to its scheduler.
+      if (cluster && job->status.is_finished() && !job->has_finalizer()) continue;
       const bool runs = job->status.phase == ray::phase::running;
       runner.enqueue(job->meta.key, runs ? std::max(delay, running_job_delay) : delay);
     }
@@ -148,7 +149,8 @@ class JobController::State {
     // A write to a watched kind has woken the job through the caches already.
     const bool failed = std::ranges::any_of(outcomes, &plan::Outcome::failed);
     const bool unseen = std::ranges::any_of(plan.actions, [](const plan::Action& action) {
-      return action.resource == kube::secrets || action.verb == plan::Action::Verb::read_log;
+      return action.resource == kube::secrets || action.verb == plan::Action::Verb::ensure ||
+             action.verb == plan::Action::Verb::read_log;
     });
     runner.enqueue(key, failed || unseen ? 0ms : stale_retry);
     co_return !failed;

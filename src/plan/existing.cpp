@@ -4,12 +4,44 @@
 
 #include "kube/managed.hpp"
 #include "ray/names.hpp"
+#include "ray/scheduler/workload_api.hpp"
 
 namespace rayway::plan {
+namespace {
+
+bool is_immutable(const kube::Resource& kind) {
+  return kind == ray::workloads || kind == ray::workload_pod_groups;
+}
+
+}  // namespace
 
 bool is_kept_in_line(const kube::Resource& kind) {
   return kind != kube::pods && kind != kube::secrets && kind != ray::batch_jobs &&
-         kind != ray::clusters && kind != ray::jobs;
+         kind != ray::clusters && kind != ray::jobs && !is_immutable(kind);
+}
+
+bool follows_others(const kube::Resource& kind) {
+  return kind == kube::role_bindings || kind == ray::workload_pod_groups;
+}
+
+bool must_replace(const Action& action, base::JsonView live, const kube::Meta& owner) {
+  return is_immutable(action.resource) && kube::controller_of(live)["uid"].text() == owner.uid &&
+         (live["metadata"]["deletionTimestamp"].present() ||
+          ray::min_count_of(live) != ray::min_count_of(json::value(action.body)));
+}
+
+// The pods that name a PodGroup run on without it, and belong to its successor.
+std::optional<json::object> release_patch(base::JsonView deleted) {
+  const json::array& finalizers = deleted["metadata"]["finalizers"].items();
+  json::array kept;
+  for (const base::JsonView name : finalizers) {
+    if (name.text() != ray::pod_group_protection) kept.push_back(name.value());
+  }
+  if (kept.size() == finalizers.size()) return std::nullopt;
+  json::object patch;
+  patch["metadata"] = {{"finalizers", std::move(kept)},
+                       {"resourceVersion", deleted["metadata"]["resourceVersion"].text()}};
+  return patch;
 }
 
 base::Result<std::optional<json::object>> take_over(const Action& action, base::JsonView live,

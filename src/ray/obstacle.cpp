@@ -93,6 +93,23 @@ std::optional<Obstacle> unready_container(JsonView status) {
   return std::nullopt;
 }
 
+Obstacle why_gated(JsonView gates) {
+  std::vector<std::string> names;
+  for (const JsonView gate : gates.items()) names.push_back(gate["name"].string());
+  const std::string list = base::join(names, ", ");
+  return {"SchedulingGated",
+          std::format("is not scheduled: it waits at its scheduling gates ({}){}", list,
+                      list.contains("kueue.x-k8s.io/")
+                          ? " until Kueue admits it; free or raise the queue's quota"
+                          : ""),
+          true};
+}
+
+std::string wait_for_scheduler(std::string_view name) {
+  if (name.empty() || name == "default-scheduler") return "is waiting for the scheduler";
+  return std::format("is waiting for the scheduler {}", name);
+}
+
 }  // namespace
 
 Obstacle find_obstacle(JsonView pod) {
@@ -101,6 +118,8 @@ Obstacle find_obstacle(JsonView pod) {
   if (phase == "Failed" || phase == "Succeeded") return why_ended(status);
 
   const JsonView scheduled = status["conditions"].find("type", "PodScheduled");
+  if (!pod["spec"]["schedulingGates"].items().empty())
+    return why_gated(pod["spec"]["schedulingGates"]);
   if (scheduled["status"].text() == "False") {
     return {scheduled["reason"].string(), "is not scheduled" + detail(scheduled["message"]), true};
   }
@@ -118,7 +137,7 @@ Obstacle find_obstacle(JsonView pod) {
     return {"NodeNotReady", std::format("is on node {}, which is unreachable or not ready", node),
             true};
   }
-  return {"Unknown", node.empty() ? "is waiting for the scheduler"
+  return {"Unknown", node.empty() ? wait_for_scheduler(pod["spec"]["schedulerName"].text())
                                   : std::format("is waiting for node {} to start it", node)};
 }
 

@@ -89,6 +89,14 @@ class PodDoctor {
     if (has_any(why, {"PersistentVolumeClaim", "persistentvolumeclaim", "volume node affinity"})) {
       return volume(why);
     }
+    if (const std::string_view name = set_.spec()["schedulerName"].text();
+        (!name.empty() && name != "default-scheduler") ||
+        set_.spec()["schedulingGroup"].present()) {
+      return Verdict{&rule::pod_unschedulable,
+                     std::format("is held by scheduler {}.", name) + quote("Scheduler", why),
+                     "A batch scheduler places no pod until the whole gang fits its queue and "
+                     "the nodes. Lower the requests or the replicas, or make room."};
+    }
     std::vector<std::string> requests;
     const JsonView wanted = StartLine(set_.spec()).container()["resources"]["requests"];
     for (const auto& [name, amount] : wanted.string_map()) requests.push_back(name + " " + amount);

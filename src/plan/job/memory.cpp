@@ -1,5 +1,7 @@
 #include "plan/job/memory.hpp"
 
+#include "base/encoding.hpp"
+
 namespace rayway::plan::job {
 namespace {
 
@@ -12,6 +14,10 @@ std::vector<Event> remember(Memory& memory, std::span<const Action> actions,
   std::vector<Event> events = record_outcomes(memory.failures, actions, outcomes, now);
   for (std::size_t i = 0; i < actions.size(); ++i) {
     if (actions[i].verb == Action::Verb::read_log) memory.submitter_log = outcomes[i].text;
+    const bool succeeded = !outcomes[i].failed() && outcomes[i].kind != Outcome::Kind::skipped;
+    if (actions[i].verb == Action::Verb::ensure && succeeded) {
+      memory.ensured[actions[i].subject] = {base::fingerprint(base::to_text(actions[i].body)), now};
+    }
     if (actions[i].resource != kube::secrets) continue;
     // A job must end even where its Secret cannot be made.
     memory.failure_kept =

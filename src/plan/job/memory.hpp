@@ -33,11 +33,17 @@ struct Memory {
     ray::Answer answer;
     base::Time answered_at;
   };
+  struct Ensured {
+    std::uint64_t fingerprint = 0;
+    base::Time at;
+  };
 
   std::string attempt;
   std::int64_t generation = 0;
   std::map<Sight, base::Time> sights;
   Failures failures;
+  // The scheduler's objects, by subject.
+  std::map<std::string, Ensured, std::less<>> ensured;
 
   bool asking = false;
   std::optional<Exchange> last;

@@ -55,6 +55,7 @@ Plan plan(const ray::Job& job, const ray::Settings& settings, const Observed& ob
   } else {
     remove_strays(pass);
     plan_phase(pass);
+    plan_gang(pass);
   }
   return std::move(pass).finish_with_status();
 }

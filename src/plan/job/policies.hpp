@@ -13,6 +13,12 @@ void plan_start(Pass& pass);
 void plan_initializing(Pass& pass);
 void plan_waiting(Pass& pass);
 
+// gang.cpp: what a batch scheduler needs to know of the cluster and the submitter together.
+void plan_gang(Pass& pass);
+// Nothing once that is in place for `cluster`; until then, why the last try failed, if it did.
+std::optional<std::string> ensure_gang(Pass& pass, const ray::Cluster* cluster);
+void note_idle_labels(Pass& pass);
+
 // running.cpp
 void plan_running(Pass& pass);
 

@@ -53,10 +53,13 @@ void plan_missing_cluster(Pass& pass) {
   }
   message = find_problems(pass);
   if (!message.empty()) return;
-  message = pass.add({.resource = ray::clusters,
-                      .name = name,
-                      .body = ray::build_job_cluster(pass.job, pass.spec, pass.settings),
-                      .noun = ray::clusters.kind});
+  json::object body = ray::build_job_cluster(pass.job, pass.spec, pass.settings);
+  const ray::Cluster planned = ray::Cluster::read(json::value(body));
+  if (auto wait = ensure_gang(pass, &planned)) {
+    message = std::move(*wait);
+    return;
+  }
+  message = pass.add({.resource = ray::clusters, .name = name, .body = std::move(body)});
 }
 
 bool has_minimum_ready(const Pass& pass, const ray::ClusterSpec& spec) {
@@ -165,6 +168,7 @@ void plan_start(Pass& pass) {
               .failed = status.failed};
   } else if (ensure_metadata(pass)) {
     begin_attempt(pass);
+    note_idle_labels(pass);
   }
 }
 

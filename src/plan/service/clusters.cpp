@@ -7,6 +7,7 @@
 #include "kube/children.hpp"
 #include "plan/service/policies.hpp"
 #include "ray/names.hpp"
+#include "ray/scheduler/scheduler.hpp"
 
 namespace rayway::plan::service {
 namespace {
@@ -122,6 +123,8 @@ void plan_clusters(Pass& pass) {
   if (!is_rejected(pass)) status.conditions.remove(ray::condition::upgrade_rejected);
   forget_lost_clusters(pass);
   if (!pass.problems.empty()) return;
+  pass.unapplied.append_range(ray::find_idle_labels(
+      ray::outline_cluster(pass.service, pass.spec, ""), pass.wanted, pass.settings));
   if (needs_new_cluster(pass)) name_pending_cluster(pass);
   for (const ray::ServeClusterStatus* side : {&status.active, &status.pending}) {
     if (side->name.empty() || !follows_spec(pass, *side)) continue;

@@ -4,6 +4,7 @@
 
 #include "base/encoding.hpp"
 #include "kube/children.hpp"
+#include "ray/job/gang.hpp"
 #include "ray/job/submitter.hpp"
 #include "ray/names.hpp"
 #include "ray/owned.hpp"
@@ -14,6 +15,7 @@ namespace rayway::ray {
 Cluster outline_cluster(const Job& job, const JobSpec& spec, std::string name) {
   Cluster cluster{.meta = {.key = {job.meta.key.ns, std::move(name)}},
                   .origin_kind = std::string(jobs.kind),
+                  .labels = job.labels,
                   .annotations = job.annotations,
                   .spec_text = base::to_text(spec["rayClusterSpec"].value())};
   for (const std::string_view own :
@@ -34,6 +36,12 @@ json::object build_job_cluster(const Job& job, const JobSpec& spec, const Settin
     outline.annotations[std::string(annotation::keep_head_down)] = "true";
     add_sidecar_submitter(base::object_at(base::object_at(body, "headGroupSpec"), "template"), job,
                           spec, outline, settings);
+  }
+  if (const Scheduler* scheduler = find_scheduler(spec, settings)) {
+    outline.spec_text = base::to_text(body);
+    for (const auto& [key, value] : scheduler->briefing(gang_of(job, spec, &outline, settings))) {
+      outline.annotations[key] = value;
+    }
   }
   json::object cluster = kube::new_child(jobs, job.meta, clusters, job.status.cluster_name, labels);
   base::object_at(cluster, "metadata")["annotations"] = base::to_object(outline.annotations);

@@ -7,6 +7,7 @@
 #include "kube/container.hpp"
 #include "ray/head_access.hpp"
 #include "ray/job/children.hpp"
+#include "ray/job/gang.hpp"
 #include "ray/owned.hpp"
 #include "ray/scripts.hpp"
 #include "ray/start_command.hpp"
@@ -94,14 +95,21 @@ std::string submission_variable(const JobSpec& spec, std::string_view job_id) {
   return unexpanded(spec.submission(job_id));
 }
 
+json::object submitter_template(const JobSpec& spec, const ClusterSpec& cluster) {
+  const base::JsonView given = spec["submitterPodTemplate"];
+  return given.present() ? given.members() : default_template(cluster);
+}
+
 json::object build_submitter_job(const Job& job, const JobSpec& spec, const Cluster& cluster,
                                  const Settings& settings) {
   const ClusterSpec cluster_spec(cluster);
   base::StringMap labels = origin_labels(jobs, job.meta.key.name);
   labels.emplace(label::created_by, "kuberay-operator");
 
-  json::object pod = spec["submitterPodTemplate"].present() ? spec["submitterPodTemplate"].members()
-                                                            : default_template(cluster_spec);
+  json::object pod = submitter_template(spec, cluster_spec);
+  if (const Scheduler* scheduler = find_scheduler(spec, settings)) {
+    scheduler->enrol(gang_of(job, spec, &cluster, settings), {pod, submitter_group_name});
+  }
   add_labels(pod, labels);
   json::object& pod_spec = base::object_at(pod, "spec");
   pod_spec.emplace("restartPolicy", "Never");

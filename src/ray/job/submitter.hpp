@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "ray/cluster.hpp"
+#include "ray/cluster_spec.hpp"
 #include "ray/job/job.hpp"
 #include "ray/job/spec.hpp"
 #include "ray/settings.hpp"
@@ -13,6 +14,8 @@ namespace rayway::ray {
 
 inline constexpr std::string_view order_volume_name = "rayway-order";
 
+// The job's own pod template, or the default one.
+json::object submitter_template(const JobSpec& spec, const ClusterSpec& cluster);
 json::object build_submitter_job(const Job& job, const JobSpec& spec, const Cluster& cluster,
                                  const Settings& settings);
 void add_sidecar_submitter(json::object& head_template, const Job& job, const JobSpec& spec,

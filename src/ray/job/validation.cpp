@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "kube/syntax.hpp"
 #include "ray/job/children.hpp"
+#include "ray/job/gang.hpp"
 #include "ray/job/submitter.hpp"
 #include "ray/template_shape.hpp"
 
@@ -138,6 +139,15 @@ void check_strategy(Problems& problems, const JobSpec& spec) {
   check_rule_order(problems, rules);
 }
 
+void check_scheduler(Problems& problems, const JobSpec& spec, const Settings& settings) {
+  const Scheduler* const scheduler = find_scheduler(spec, settings);
+  if (scheduler == nullptr || scheduler->takes_submitter_pods()) return;
+  problems.refuse_if(spec.mode() == SubmissionMode::batch_job, "spec.submissionMode",
+                     std::format("the operator runs with {}, which has no place for the submitter "
+                                 "pod of K8sJobMode; use SidecarMode or HTTPMode",
+                                 scheduler->flag()));
+}
+
 }  // namespace
 
 std::vector<Problem> validate_submission(const JobSpec& spec) {
@@ -171,6 +181,7 @@ std::vector<Problem> validate_but_cluster(const JobSpec& spec, const Settings& s
                      "spec.suspend", "deletes the cluster; also set shutdownAfterJobFinishes");
   check_numbers(problems, spec);
   check_submission(problems, spec);
+  check_scheduler(problems, spec, settings);
   problems.append_range(validate_deletion(spec, settings));
   return {problems.begin(), problems.end()};
 }

@@ -46,9 +46,12 @@ std::vector<Field> with_pod_fields(std::vector<Field> fields) {
                      "PodTemplateSpec",
                      "The pod. Its first container runs Ray.",
                      {.required = true}},
-                    {"rayStartParams", "{}string",
+                    {"rayStartParams",
+                     "{}string",
                      "Flags for `ray start`, without the dashes. Values reach the shell unquoted. "
-                     "CPUs, memory and accelerators default to the container's."},
+                     "CPUs, memory and accelerators default to the container's.",
+                     // Kueue's webhooks write null where it is left out.
+                     {.keywords = R"({"nullable": true})"}},
                     {"resources", "{}string",
                      "The Ray resources of each node, by name. Not together with the start "
                      "parameters `num-cpus`, `num-gpus`, `memory` or `resources`."},
