@@ -48,7 +48,7 @@ io::Task<base::Result<http::Response>> ask_dashboard(Api& api, kube::Key head_po
   if (!pod) co_return base::fail(pod.error().kind, "its pod cannot be read");
   const JsonView spec = JsonView(*pod)["spec"];
   const auto token =
-      co_await head_token(api, head_pod.ns, ray::HeadAccess::read(spec).token, deadline);
+      co_await head_token(api, head_pod.ns, ray::HeadAccess::of_pod(*pod).token, deadline);
   if (!token) co_return std::unexpected(token.error());
 
   // The API server takes Authorization for itself.

@@ -3,6 +3,7 @@
 #include <format>
 
 #include "client/informer.hpp"
+#include "controller/optional_caches.hpp"
 #include "ray/gcs_store.hpp"
 
 namespace rayway::controller {
@@ -10,9 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using client::Informer;
-
-// A child often goes because its cluster or namespace did, and that news comes on another watch.
-constexpr base::Duration removal_delay = 150ms;
 
 template <class T>
 auto tell_cluster(const Caches::OnChange& on_change) {
@@ -30,7 +28,8 @@ auto tell_cluster(const Caches::OnChange& on_change) {
 struct Caches::Informers {
   Informers(client::Api& api, const std::vector<std::string>& namespaces, const OnChange& on_change)
       : clusters(api, ray::clusters, namespaces, "", ray::Cluster::read,
-                 [on_change](const ray::Cluster* old, const ray::Cluster* now) {
+                 [this, on_change](const ray::Cluster* old, const ray::Cluster* now) {
+                   if (now != nullptr) optional.notice(*now);
                    on_change((now != nullptr ? now : old)->meta.key, 0ms);
                  }),
         pods(api, kube::pods, namespaces, labelled, ray::Pod::read,
@@ -47,7 +46,10 @@ struct Caches::Informers {
                  std::format("{}={}", ray::label::node_type, ray::CleanupJob::node_type),
                  ray::CleanupJob::read, tell_cluster<ray::CleanupJob>(on_change)),
         endpoints(api, kube::endpoint_slices, namespaces, std::format("{},{}", labelled, heads),
-                  ray::HeadEndpoints::read, tell_cluster<ray::HeadEndpoints>(on_change)) {}
+                  ray::HeadEndpoints::read, tell_cluster<ray::HeadEndpoints>(on_change)),
+        optional(api, namespaces, on_change, [this, on_change] {
+          clusters.for_each([&](const ray::Cluster& cluster) { on_change(cluster.meta.key, 0ms); });
+        }) {}
 
   void each(auto visit) {
     visit(clusters);
@@ -72,6 +74,7 @@ struct Caches::Informers {
   Informer<ray::Child> claims;
   Informer<ray::CleanupJob> cleanups;
   Informer<ray::HeadEndpoints> endpoints;
+  OptionalCaches optional;
 };
 
 Caches::Caches(client::Api& api, const std::vector<std::string>& namespaces,
@@ -83,6 +86,7 @@ Caches::~Caches() = default;
 io::Task<> Caches::run() {
   io::TaskGroup watches;
   informers_->each([&](auto& informer) { watches.spawn(informer.run()); });
+  watches.spawn(informers_->optional.run());
   co_await watches.join();
 }
 
@@ -114,6 +118,7 @@ plan::cluster::Observed Caches::observe(const kube::Key& cluster) const {
   observed.services.append_range(informers_->owners_services.owned_by(cluster));
   observed.claims = informers_->claims.owned_by(cluster);
   observed.cleanups = informers_->cleanups.owned_by(cluster);
+  informers_->optional.observe(cluster, observed);
   return observed;
 }
 
@@ -146,6 +151,7 @@ void Caches::record_write(const kube::Resource& resource, base::JsonView reply) 
       reply["metadata"]["labels"][ray::label::node_type].text() == ray::CleanupJob::node_type) {
     informers_->cleanups.record_write(reply);
   }
+  if (labelled) informers_->optional.record_write(resource, reply);
   if (resource == kube::services) {
     (labelled ? informers_->services : informers_->owners_services).record_write(reply);
   }

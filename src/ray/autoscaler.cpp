@@ -3,6 +3,7 @@
 #include <format>
 
 #include "kube/container.hpp"
+#include "ray/session_folder.hpp"
 #include "ray/start_command.hpp"
 #include "ray/token_auth.hpp"
 
@@ -80,12 +81,8 @@ void add_autoscaler(json::object& pod_spec, const Cluster& cluster, const Cluste
     kube::append_env(head, "RAY_enable_autoscaler_v2",
                      spec.autoscaler_version() == "v2" ? "true" : "false");
   }
-  // The autoscaler writes its log into Ray's session folder, wherever the user keeps that.
-  const JsonView own = spec.head().ray_container()["volumeMounts"].find("mountPath", "/tmp/ray");
-  const json::object logs{{"name", own.present() ? own["name"].text() : "ray-logs"},
-                          {"emptyDir", json::object()}};
-  kube::default_mount(pod_spec, head, "/tmp/ray", logs);
-  kube::default_mount(pod_spec, sidecar, "/tmp/ray", logs);
+  // The autoscaler writes its log there.
+  share_session_folder(pod_spec, sidecar, spec.head());
   base::array_at(pod_spec, "containers").push_back(std::move(sidecar));
 }
 

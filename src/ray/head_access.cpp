@@ -2,6 +2,8 @@
 
 #include "base/text.hpp"
 #include "kube/syntax.hpp"
+#include "ray/caller.hpp"
+#include "ray/certificates.hpp"
 #include "ray/token_auth.hpp"
 
 namespace rayway::ray {
@@ -27,6 +29,10 @@ std::optional<std::string_view> literal_of(JsonView variable) {
 }
 
 bool is_unset(JsonView variable) { return !variable.present() || literal_of(variable) == ""; }
+
+bool is_on(std::string_view value) {
+  return value == "1" || base::equals_ignoring_case(value, "true");
+}
 
 // The name goes into a request's path and into a Role.
 TokenSource in_secret(Kind kind, std::string_view name, std::string_view key) {
@@ -63,7 +69,7 @@ TokenSource from_file(JsonView pod_spec, std::string_view path) {
 
 // In Ray's order. Without a mode, a token that the pod is given is taken to be in use, as it is
 // from Ray 2.61 on.
-TokenSource find_token(JsonView pod_spec) {
+TokenSource find_token(JsonView pod_spec, std::string_view cluster) {
   const JsonView ray = pod_spec["containers"].at(0);
   const std::string mode =
       base::to_lower(literal_of(find_variable(ray, mode_variable)).value_or(""));
@@ -74,6 +80,9 @@ TokenSource find_token(JsonView pod_spec) {
   if (const JsonView path = find_variable(ray, token_path_variable); !is_unset(path)) {
     return from_file(pod_spec, literal_of(path).value_or(""));
   }
+  if (!cluster.empty() && is_on(literal_of(find_variable(ray, delegation_variable)).value_or(""))) {
+    return in_secret(Kind::secret_variable, caller_name(cluster), caller_token_key);
+  }
   return {.kind = mode.empty() ? Kind::none : Kind::unknown};
 }
 
@@ -83,10 +92,14 @@ HeadAccess HeadAccess::of_pod(JsonView pod) {
   return read(pod["spec"], pod["metadata"]["labels"][label::cluster].text());
 }
 
-HeadAccess HeadAccess::read(JsonView pod_spec, std::string_view /*cluster*/) {
-  HeadAccess access{.token = find_token(pod_spec)};
+HeadAccess HeadAccess::read(JsonView pod_spec, std::string_view cluster) {
+  HeadAccess access{.token = find_token(pod_spec, cluster)};
   if (const auto tls = literal_of(find_variable(pod_spec["containers"].at(0), "RAY_USE_TLS"))) {
-    access.tls = *tls == "1" || base::equals_ignoring_case(*tls, "true");
+    access.tls = is_on(*tls);
+  }
+  const JsonView secret = pod_spec["volumes"].find("name", tls_volume_name)["secret"]["secretName"];
+  if (access.tls == true && secret.text() == tls_secret_name(cluster, NodeType::head)) {
+    access.tls_secret = secret.text();
   }
   return access;
 }
@@ -98,7 +111,12 @@ HeadAccess HeadAccess::expect(const Cluster& cluster, const ClusterSpec& spec) {
                          {"volumeMounts", head.ray_container()["volumeMounts"].items()}};
   add_auth(pod_spec, container, cluster, spec);
   base::array_at(pod_spec, "containers").emplace_back(std::move(container));
-  return read(json::value(std::move(pod_spec)));
+  HeadAccess access = read(json::value(std::move(pod_spec)), cluster.meta.key.name);
+  if (uses_mutual_tls(spec)) {
+    access.tls = true;
+    access.tls_secret = tls_secret_name(cluster.meta.key.name, NodeType::head);
+  }
+  return access;
 }
 
 std::string gateway_tls_secret(const Cluster& cluster) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/text.hpp"
+#include "ray/certificates.hpp"
 #include "ray/names.hpp"
 
 namespace rayway::ray {
@@ -68,6 +69,10 @@ std::optional<Obstacle> running_init_container(JsonView status) {
     if (!container["state"]["running"].present() || container["ready"].is_true()) continue;
     if (container["name"].text() == wait_container_name) {
       return Obstacle{std::string(waiting_for_head), "is waiting for the head"};
+    }
+    if (container["name"].text() == tls_wait_container_name) {
+      return Obstacle{std::string(waiting_for_certificate),
+                      "is waiting for cert-manager to add its address to its certificate"};
     }
     return Obstacle{"PodInitializing",
                     std::format("is running init container {}", container["name"].text())};

@@ -15,6 +15,8 @@ enum class Auth : std::uint8_t {
   token,
   // A token that whatever comes in through `envFrom` overrides.
   fallback_token,
+  // Each pod shows its ServiceAccount's token, which Kubernetes reviews.
+  delegated,
   disabled,
   left_alone,
 };
@@ -27,6 +29,7 @@ bool ray_expects_token(const ClusterSpec& spec) {
 
 // Only the spec may turn authentication off: the image may have turned it on.
 Auth choose_auth(const ClusterSpec& spec) {
+  if (asks_for_token(spec) && delegates_auth(spec)) return Auth::delegated;
   if (spec["authOptions"].present()) return asks_for_token(spec) ? Auth::token : Auth::disabled;
   const JsonView head = spec.head().ray_container();
   const auto is_auth = [](JsonView env) { return env["name"].text().starts_with("RAY_AUTH_"); };
@@ -47,6 +50,16 @@ void add_token_file(json::object& pod_spec, json::object& container, std::string
   kube::default_mount(pod_spec, container, folder,
                       {{"name", "rayway-token"}, {"secret", {{"secretName", secret}}}});
   kube::default_env(container, token_path_variable, (folder + "/").append(token_key));
+}
+
+// Ray looks for it at this path.
+void add_account_token(json::object& pod_spec, json::object& container) {
+  json::object source;
+  base::object_at(source, "serviceAccountToken")["path"] = "token";
+  json::object volume{{"name", "ray-token"}};
+  base::array_at(base::object_at(volume, "projected"), "sources").push_back(std::move(source));
+  kube::default_mount(pod_spec, container, "/var/run/secrets/ray.io/serviceaccount",
+                      std::move(volume));
 }
 
 }  // namespace
@@ -86,6 +99,11 @@ void add_auth(json::object& pod_spec, json::object& container, const Cluster& cl
   if (auth == Auth::token) {
     kube::default_env(container, mode_variable, "token");
     add_token_variable(container, secret);
+  }
+  if (auth == Auth::delegated) {
+    kube::default_env(container, mode_variable, "token");
+    kube::default_env(container, delegation_variable, "true");
+    add_account_token(pod_spec, container);
   }
 }
 

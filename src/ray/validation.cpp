@@ -246,10 +246,27 @@ class Validator {
   }
 
   void check_token_auth() {
+    if (delegates_auth(spec_)) return check_delegated_auth();
     if (asks_for_token(spec_)) need_version("token authentication", first_with_token_auth);
-    problems_.refuse_if(spec_["authOptions"]["enableK8sTokenAuth"].is_true(),
-                        "spec.authOptions.enableK8sTokenAuth",
-                        "Rayway does not implement this yet; remove it to run without it");
+  }
+
+  void check_delegated_auth() {
+    need_version("enableK8sTokenAuth", first_with_delegated_auth);
+    problems_.refuse_if(!asks_for_token(spec_), "spec.authOptions.mode",
+                        "enableK8sTokenAuth needs it to be token; set it so");
+    problems_.refuse_if(!spec_["authOptions"]["secretName"].text().empty(),
+                        "spec.authOptions.secretName",
+                        "with enableK8sTokenAuth Ray takes no token of its own; remove it");
+    const auto check_account = [&](const Group& group) {
+      const JsonView mounts = group.ray_container()["volumeMounts"];
+      problems_.refuse_if(
+          group.pod_spec()["automountServiceAccountToken"].boolean() == false &&
+              !mounts.find("mountPath", "/var/run/secrets/kubernetes.io/serviceaccount").present(),
+          group.field + ".template.spec.automountServiceAccountToken",
+          "with enableK8sTokenAuth each Ray node calls the API server; remove it");
+    };
+    check_account(spec_.head());
+    for (const Group& group : spec_.workers()) check_account(group);
   }
 
   void check_features() {

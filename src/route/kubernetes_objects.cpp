@@ -114,7 +114,7 @@ HeadFacts HeadFacts::read(JsonView object) {
       .created = pod.created,
       .incarnation =
           std::format("{}/{}", pod.meta.uid, state["restartCount"].integer().value_or(0)),
-      .access = ray::HeadAccess::read(object["spec"]),
+      .access = ray::HeadAccess::of_pod(object),
       .ports = make_ports(container,
                           [&](const ray::RayPort& port) { return port_in_command(command, port); }),
   };

@@ -124,7 +124,8 @@ bool KubernetesRoute::observe(const ClusterFacts& cluster, const HeadFacts* head
   const bool lives = head != nullptr && !head->meta.terminating;
   const ray::HeadAccess& access = lives ? head->access : cluster.access;
   const bool is_new = std::exchange(uid_, cluster.meta.uid) != cluster.meta.uid;
-  const std::string tls_secret = access.tls == false ? "" : cluster.tls_secret;
+  const std::string& named = cluster.tls_secret.empty() ? access.tls_secret : cluster.tls_secret;
+  const std::string tls_secret = access.tls == false ? "" : named;
   const bool other_token = is_new || token_source_ != access.token;
   const bool other_tls = is_new || tls_secret_ != tls_secret;
   if (other_token) token_ = token_at_hand(access.token);

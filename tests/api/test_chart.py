@@ -15,7 +15,7 @@ MANAGE = "get list watch create patch delete"
 RBAC = "rbac.authorization.k8s.io"
 # By group and resource, every verb that the operator has where it watches.
 RIGHTS = {
-    ("ray.io", "rayclusters"): MANAGE,
+    ("ray.io", "rayclusters"): f"{MANAGE} ray:write",
     ("ray.io", "rayclusters/status"): "update",
     ("ray.io", "rayclusters/finalizers"): "update",
     ("ray.io", "rayjobs"): MANAGE,
@@ -38,6 +38,10 @@ RIGHTS = {
     ("", "secrets"): "get create",
     ("", "events"): "create",
     ("networking.k8s.io", "ingresses"): MANAGE,
+    ("networking.k8s.io", "networkpolicies"): MANAGE,
+    ("route.openshift.io", "routes"): MANAGE,
+    ("cert-manager.io", "certificates"): "get list watch create patch",
+    ("cert-manager.io", "issuers"): "get create patch",
     ("discovery.k8s.io", "endpointslices"): "list watch",
     (RBAC, "roles"): "get create patch",
     (RBAC, "rolebindings"): "get create patch",

@@ -26,12 +26,14 @@ _API_VERSIONS = {
     "apiextensions.k8s.io/v1": "customresourcedefinitions",
     "apps/v1": "deployments",
     "batch/v1": "jobs",
+    "cert-manager.io/v1": "certificates issuers",
     "coordination.k8s.io/v1": "leases",
     "discovery.k8s.io/v1": "endpointslices",
     "gateway.networking.k8s.io/v1": "gateways httproutes",
-    "networking.k8s.io/v1": "ingresses",
+    "networking.k8s.io/v1": "ingresses networkpolicies",
     "ray.io/v1": "rayclusters raycronjobs rayjobs rayservices",
     "rbac.authorization.k8s.io/v1": "clusterrolebindings clusterroles rolebindings roles",
+    "route.openshift.io/v1": "routes",
 }
 API_VERSION = {name: version for version, names in _API_VERSIONS.items() for name in names.split()}
 CLUSTER_SCOPED = {

@@ -5,6 +5,9 @@
 #include "checks/manifest/checks.hpp"
 #include "checks/manifest/network_rules.hpp"
 #include "checks/network_policy.hpp"
+#include "ray/gcs_store.hpp"
+#include "ray/network_policies.hpp"
+#include "ray/token_auth.hpp"
 
 // NetworkPolicies against the flows that Ray needs.
 namespace rayway::checks::manifest {
@@ -72,6 +75,36 @@ struct End {
   std::vector<const Object*> policies;
 };
 
+// Whether none of the ports on which a service of the cluster may listen can be reached.
+std::optional<Block> blocks_outward(const End& from, std::initializer_list<int> ports,
+                                    std::string_view protocol) {
+  const Peer anywhere;
+  std::optional<Block> block;
+  for (const int port : ports) {
+    block = find_block({from.peer, anywhere, port, protocol}, from.policies, {});
+    if (!block) break;
+  }
+  return block;
+}
+
+constexpr std::string_view api_server_rule = "{ports: [{port: 443}, {port: 6443}]}";
+
+// The policy that keeps a pod from the API server, if the pod needs that.
+std::optional<Block> blocks_api_server(const End& end) {
+  const Cluster* const cluster = end.pod.cluster;
+  if (cluster == nullptr || !(ray::delegates_auth(cluster->spec) ||
+                              (end.pod.type == NodeType::head && cluster->spec.autoscales()))) {
+    return std::nullopt;
+  }
+  return blocks_outward(end, {443, 6443, 8443}, "TCP");
+}
+
+std::string api_server_flow(const Pod& pod) {
+  return say("{} in {} from reaching the API server",
+             ray::delegates_auth(pod.cluster->spec) ? "Ray's token checks" : "the autoscaler",
+             pod.title);
+}
+
 class FlowCheck {
  public:
   FlowCheck(const Scene& scene, const PolicyIndex& index, Reporter& reporter)
@@ -83,6 +116,7 @@ class FlowCheck {
       report(*block, pod, say("{} from reaching DNS, so it cannot find its head", pod.title),
              "{ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]}");
     }
+    check_api_server(worker);
     if (pod.head == nullptr) return;
     const End head = end_of(*pod.head);
     const auto gcs = pod.head->port(ray::gcs_port);
@@ -95,11 +129,7 @@ class FlowCheck {
   void check_head(const Pod& pod) {
     const End head = end_of(pod);
     const Cluster& cluster = *pod.cluster;
-    if (const auto block = blocks_outward(head, {443, 6443, 8443}, "TCP");
-        block && cluster.spec.autoscales()) {
-      report(*block, pod, say("the autoscaler in {} from reaching the API server", pod.title),
-             "{ports: [{port: 443}, {port: 6443}]}");
-    }
+    check_api_server(head);
     const auto port = pod.port(ray::dashboard_port);
     if (!port || cluster.model.origin_kind.empty()) return;
     const auto blocks = [&](const Peer& from) {
@@ -133,16 +163,9 @@ class FlowCheck {
     return end;
   }
 
-  // Whether none of the ports on which a service of the cluster may listen can be reached.
-  static std::optional<Block> blocks_outward(const End& from, std::initializer_list<int> ports,
-                                             std::string_view protocol) {
-    const Peer anywhere;
-    std::optional<Block> block;
-    for (const int port : ports) {
-      block = find_block({from.peer, anywhere, port, protocol}, from.policies, {});
-      if (!block) break;
-    }
-    return block;
+  void check_api_server(const End& end) {
+    if (const auto block = blocks_api_server(end))
+      report(*block, end.pod, api_server_flow(end.pod), api_server_rule);
   }
 
   bool is_node_blocked(const End& from, const End& to) {
@@ -189,19 +212,26 @@ class FlowCheck {
   Reporter& reporter_;
 };
 
-// KubeRay's own policies leave a cluster's inner traffic open, but not DNS.
-void check_generated_policy(const Pod& worker, Reporter& reporter) {
-  const JsonView options = worker.cluster->spec["networkPolicy"];
-  const JsonView own = options["workerGroups"].find("groupName", worker.group->name);
-  if (options["mode"].text() == "DenyAllIngress" ||
-      !(own.present() ? own : options["worker"])["egressRules"].items().empty())
-    return;
-  reporter.add(rule::policy_blocks_flow, worker.cluster->place / "networkPolicy",
-               say("The networkPolicy keeps {} from reaching DNS, unless another policy allows it.",
-                   worker.title),
-               "Add this to networkPolicy.worker.egressRules: {ports: [{port: 53, protocol: UDP}, "
-               "{port: 53, protocol: TCP}]}",
-               Severity::warning);
+// The operator's policies leave a cluster's inner traffic and DNS open, and no other way out.
+void check_generated_policy(const Pod& pod, Reporter& reporter) {
+  const Cluster& cluster = *pod.cluster;
+  const bool head = pod.type == NodeType::head;
+  const Object policy{ray::build_network_policy(cluster.model, cluster.spec, *pod.group, {})};
+  const End end{pod, {.ns = pod.ns, .labels = pod.labels, .pod_spec = pod.spec}, {&policy}};
+  const auto report = [&](std::string_view flow, std::string_view allowance) {
+    reporter.add(
+        rule::policy_blocks_flow, cluster.place / "networkPolicy",
+        say("The networkPolicy keeps {}, unless another policy allows it.", flow),
+        say("Add this to networkPolicy.{}.egressRules: {}", head ? "head" : "worker", allowance),
+        Severity::warning);
+  };
+  if (blocks_api_server(end)) report(api_server_flow(pod), api_server_rule);
+  if (head && ray::denies_egress(cluster.spec) &&
+      ray::gcs_store(cluster.model, cluster.spec) == ray::GcsStore::redis &&
+      !ray::has_local_redis(cluster.spec) &&
+      cluster.spec["networkPolicy"]["head"]["egressRules"].items().empty()) {
+    report(say("{} from reaching Redis", pod.title), "{ports: [{port: REDIS_PORT}]}");
+  }
 }
 
 }  // namespace
@@ -212,7 +242,7 @@ void check_policies(const Scene& scene, Reporter& reporter) {
   for (const Pod& pod : scene.pods) {
     if (pod.cluster != nullptr && pod.cluster->spec["networkPolicy"].present() &&
         !scene.inventory.live) {
-      if (pod.type == NodeType::worker) check_generated_policy(pod, reporter);
+      if (pod.group != nullptr) check_generated_policy(pod, reporter);
     } else if (!index.empty()) {
       if (pod.type == NodeType::worker) flows.check_worker(pod);
       if (pod.type == NodeType::head && pod.cluster != nullptr) flows.check_head(pod);

@@ -205,7 +205,8 @@ constexpr Case cases[] = {
     {"policy-blocks-flow", error, &fenced_plain, "UDP", "TCP", "DNS"},
     {"policy-blocks-flow", error, &fenced, "port: 443", "port: 80", "API server"},
     {"policy-blocks-flow", warning, &fenced_serve, "port: 8265", "port: 8000", "the operator"},
-    {"policy-blocks-flow", warning, &own_policy, "DenyAllIngress", "DenyAll", "egressRules"},
+    {"policy-blocks-flow", warning, &own_policy, "DenyAllIngress}", "DenyAll}\n    enableInTreeAutoscaling: true", "the API server"},
+    {"policy-blocks-flow", warning, &own_policy, "DenyAllIngress}", "DenyAll}\n    gcsFaultToleranceOptions: {redisAddress: 'redis.test:6379'}", "reaching Redis"},
 };
 // clang-format on
 

@@ -28,10 +28,12 @@ void grant(Pass& pass, const kube::Resource& resource, json::object desired, boo
 
 // A running head keeps the token it started with, whatever the spec says by now.
 std::set<std::string> secrets_for_gateway(const Pass& pass) {
-  std::set<std::string> secrets{ray::HeadAccess::expect(pass.cluster, pass.spec).token.secret,
+  const ray::HeadAccess next = ray::HeadAccess::expect(pass.cluster, pass.spec);
+  std::set<std::string> secrets{next.token.secret, next.tls_secret,
                                 ray::gateway_tls_secret(pass.cluster)};
   for (const ray::Pod* head : pass.census.heads) {
-    if (head->meta.controller_uid == pass.cluster.meta.uid) secrets.insert(head->token_secret);
+    if (head->meta.controller_uid != pass.cluster.meta.uid) continue;
+    secrets.insert({head->token_secret, head->tls_secret});
   }
   secrets.erase("");
   return secrets;

@@ -3,6 +3,7 @@
 #include "kube/managed.hpp"
 #include "plan/cluster/children.hpp"
 #include "plan/cluster/policies.hpp"
+#include "plan/cluster/security.hpp"
 #include "ray/services.hpp"
 
 namespace rayway::plan::cluster {
@@ -100,7 +101,7 @@ std::optional<json::object> wanted_serve_service(Pass& pass) {
 }
 
 std::optional<json::object> wanted_ingress(const Pass& pass) {
-  if (!pass.spec.head().spec["enableIngress"].is_true()) return std::nullopt;
+  if (!wants_ingress(pass)) return std::nullopt;
   return ray::build_ingress(pass.cluster, pass.spec, pass.head_service_name);
 }
 

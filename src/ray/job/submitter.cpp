@@ -5,9 +5,11 @@
 
 #include "kube/children.hpp"
 #include "kube/container.hpp"
+#include "ray/caller.hpp"
 #include "ray/head_access.hpp"
 #include "ray/job/children.hpp"
 #include "ray/job/gang.hpp"
+#include "ray/network_policies.hpp"
 #include "ray/owned.hpp"
 #include "ray/scripts.hpp"
 #include "ray/start_command.hpp"
@@ -51,15 +53,9 @@ json::object default_template(const ClusterSpec& cluster) {
 
 void add_token(json::object& pod_spec, json::object& container, const Cluster& cluster,
                const ClusterSpec& spec) {
-  add_auth(pod_spec, container, cluster, spec);
-  if (kube::has_env(container, token_variable) || kube::has_env(container, token_path_variable)) {
-    return;
-  }
-  const TokenSource source = HeadAccess::expect(cluster, spec).token;
-  if (source.kind == TokenSource::Kind::none || source.kind == TokenSource::Kind::unknown) return;
-  kube::default_env(container, mode_variable, "token");
-  if (source.secret.empty()) return kube::append_env(container, token_variable, source.literal);
-  kube::append_env_from_secret(container, token_variable, source.secret, source.key);
+  // A submitter's own ServiceAccount need have no right to the cluster.
+  if (!delegates_auth(spec)) add_auth(pod_spec, container, cluster, spec);
+  lend_token(container, HeadAccess::expect(cluster, spec).token);
 }
 
 void run_own_program(json::object& pod_spec, json::object& container, const Job& job,
@@ -111,6 +107,7 @@ json::object build_submitter_job(const Job& job, const JobSpec& spec, const Clus
     scheduler->enrol(gang_of(job, spec, &cluster, settings), {pod, submitter_group_name});
   }
   add_labels(pod, labels);
+  add_labels(pod, {{std::string(label::submits_to), cluster.meta.key.name}});
   json::object& pod_spec = base::object_at(pod, "spec");
   pod_spec.emplace("restartPolicy", "Never");
   json::object container = pod_spec["containers"].as_array().front().as_object();
