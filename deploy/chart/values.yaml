@@ -24,6 +24,9 @@ watchNamespaces: []
 # Adds Ray objects to Kubernetes' view, edit and admin roles. Not with watchNamespaces.
 aggregatedRoles: false
 
+# volcano, yunikorn, kai-scheduler or scheduler-plugins, for every cluster. Kueue needs none.
+batchScheduler: ""
+
 # For example {RayMultiHostIndexing: false}.
 featureGates: {}
 # Further flags of `rayway operator`, such as --log-level=debug.

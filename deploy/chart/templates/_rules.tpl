@@ -61,6 +61,16 @@
 - apiGroups: [batch]
   resources: [jobs]
   verbs: [get, list, watch, create, patch, delete]
+{{- with get (dict "volcano" "scheduling.volcano.sh" "scheduler-plugins" "scheduling.x-k8s.io") (default "" .Values.batchScheduler) }}
+- apiGroups: [{{ . }}]
+  resources: [podgroups]
+  verbs: [get, create, patch]
+{{- end }}
+{{- if (.Values.featureGates).KubernetesWAS }}
+- apiGroups: [scheduling.k8s.io]
+  resources: [workloads, podgroups]
+  verbs: [get, create, patch, delete]
+{{- end }}
 # The operator does not use this, but can grant Ray's autoscaler only what it holds.
 - apiGroups: [""]
   resources: [pods/resize]

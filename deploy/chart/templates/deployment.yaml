@@ -50,6 +50,12 @@ spec:
             {{- with .Values.watchNamespaces }}
             - --watch-namespace={{ join "," . }}
             {{- end }}
+            {{- with .Values.batchScheduler }}
+            {{- if ($.Values.featureGates).KubernetesWAS }}
+            {{- fail "batchScheduler and featureGates.KubernetesWAS each select a scheduler; remove one" }}
+            {{- end }}
+            - --batch-scheduler={{ . }}
+            {{- end }}
             {{- $gates := list }}
             {{- range $gate, $enabled := .Values.featureGates }}
             {{- $gates = append $gates (printf "%s=%t" $gate $enabled) }}

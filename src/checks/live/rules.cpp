@@ -142,7 +142,7 @@ const Rule pod_gated{"pod-gated", warning,
                      "SchedulingGated\n"
                      "Scheduling is blocked due to non-empty scheduling gates",
                      "A scheduling gate holds the pod. Kueue uses gates for scale-ups beyond a "
-                     "queue's quota, and the cluster's status does not show it."};
+                     "queue's quota."};
 
 const Rule image_pull_failed{"image-pull-failed", error,
                              "ErrImagePull\n"
