@@ -1,6 +1,7 @@
 #include "cli/grammar.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace rayway::cli {
 namespace {
@@ -89,6 +90,33 @@ void detach_short_values(const Grammar& root, std::vector<std::string>& words) {
       word.erase(2, 1);
     }
   }
+}
+
+std::vector<std::string> from_go_style(const Grammar& command, std::span<const std::string> words) {
+  std::vector<std::string> plain;
+  bool is_value = false;
+  for (std::string word : words) {
+    if (std::exchange(is_value, false)) {
+      plain.push_back(std::move(word));
+      continue;
+    }
+    if (word.empty()) continue;
+    const auto find = [&](const std::string& text) {
+      return command.find_flag(text.substr(0, text.find('=')));
+    };
+    if (find("-" + word) != nullptr && word.starts_with('-') && word.size() > 2)
+      word.insert(0, "-");
+    const Parameter* const flag = find(word);
+    const bool takes_value = flag != nullptr && flag->takes_value;
+    is_value = takes_value && !word.contains('=');
+    if (takes_value && word.find('=') == word.size() - 1) {
+      word.pop_back();
+      plain.insert(plain.end(), {std::move(word), ""});
+    } else {
+      plain.push_back(std::move(word));
+    }
+  }
+  return plain;
 }
 
 }  // namespace rayway::cli

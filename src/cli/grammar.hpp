@@ -58,5 +58,8 @@ Reading read_words(const Grammar& root, std::span<const std::string> words);
 void put_subcommand_first(const Grammar& root, std::vector<std::string>& words);
 // kubectl takes -n=NAME, of which the parser would keep the "=".
 void detach_short_values(const Grammar& root, std::vector<std::string>& words);
+// Go takes -name for --name, and --name= for an empty value. KubeRay's chart may pass an empty
+// word.
+std::vector<std::string> from_go_style(const Grammar& command, std::span<const std::string> words);
 
 }  // namespace rayway::cli

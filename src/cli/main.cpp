@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "cli/completion_command.hpp"
 #include "cli/flags/clients.hpp"
+#include "cli/flags/operator.hpp"
 #include "cli/flags/servers.hpp"
 
 namespace rayway::cli {
@@ -51,7 +52,8 @@ int run(std::string_view program, std::vector<std::string> words) {
   crds->add_flag("--reference", reference, "Print their fields as Markdown instead");
 
   OperatorFlags flags;
-  describe_operator(*app.add_subcommand("operator", "Reconcile ray.io objects"), flags);
+  CLI::App* reconciler = app.add_subcommand("operator", "Reconcile ray.io objects");
+  describe_operator(*reconciler, flags);
 
   GatewayFlags gateway_flags;
   CLI::App* gateway = app.add_subcommand("gateway", "Serve every cluster on one port");
@@ -82,6 +84,12 @@ int run(std::string_view program, std::vector<std::string> words) {
   if (!words.empty() && words.front() == "__complete") {
     return complete(grammar, std::span(words).subspan(1));
   }
+  // KubeRay's manifests run /manager.
+  if (program == "manager") words.insert(words.begin(), "operator");
+  if (!words.empty() && words.front() == "operator") {
+    words =
+        from_go_style(*std::ranges::find(grammar.subcommands, "operator", &Grammar::name), words);
+  }
   put_subcommand_first(grammar, words);
   detach_short_values(grammar, words);
   try {
@@ -96,7 +104,13 @@ int run(std::string_view program, std::vector<std::string> words) {
   if (connect->parsed()) return run_connect(connect_flags);
   if (join->parsed()) return run_join(join_flags);
   if (gateway->parsed()) return run_gateway(std::move(gateway_flags));
-  return crds->parsed() ? print_crds(reference) : run_operator(std::move(flags));
+  if (crds->parsed()) return print_crds(reference);
+  flags.has_log_level = reconciler->count("--log-level") > 0;
+  if (const auto applied = apply_config_file(*reconciler, flags); !applied) {
+    io::log::error(applied.error().within("--config " + flags.config_path).message);
+    return usage_error;
+  }
+  return run_operator(std::move(flags));
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
 #include "client/ray_activity.hpp"
 
 #include "client/dashboard.hpp"
-#include "io/http_client.hpp"
-#include "io/system.hpp"
 #include "ray/activity.hpp"
 
 namespace rayway::client {
@@ -14,17 +12,14 @@ constexpr std::size_t max_reply_size = 32UZ * 1024 * 1024;
 
 }  // namespace
 
-io::Task<ray::HeadAnswer> ask_activity(const ray::HeadQuestion& question,
+io::Task<ray::HeadAnswer> ask_activity(const HeadRoute& route, const ray::HeadQuestion& question,
                                        const std::string& token) {
-  io::HttpClient dashboard(
-      {.address = {question.ip, static_cast<std::uint16_t>(question.dashboard_port)}}, std::nullopt,
-      std::nullopt);
+  HeadLine dashboard(route, question.dashboard_port);
   ray::ActivitySurvey survey;
   while (const auto target = survey.next_target()) {
     const http::Request request{.target = std::string(*target),
                                 .headers = dashboard_headers(token)};
-    const io::SendOptions options{.deadline = io::now() + timeout, .body_bytes = max_reply_size};
-    const auto reply = co_await dashboard.send(request, options);
+    const auto reply = co_await dashboard.send(request, timeout, max_reply_size);
     const auto taken = reply.and_then([&](const http::Response& response) -> base::Result<> {
       if (!response.ok()) return unexpected_status(response);
       return survey.take(base::parse_json(response.body).value_or(nullptr));

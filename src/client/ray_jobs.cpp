@@ -23,15 +23,20 @@ constexpr std::size_t max_session_size = 200;
 
 class Conversation {
  public:
-  Conversation(io::Stream stream, const ray::Question& question, std::string host,
-               const std::string& token)
-      : stream_(std::move(stream)),
-        question_(question),
-        host_(std::move(host)),
+  Conversation(const HeadRoute& route, const ray::Question& question, const std::string& token)
+      : question_(question),
+        address_{question.ip, static_cast<std::uint16_t>(question.port)},
         job_path_("/api/jobs/" + http::percent_encode(question.job_id)),
-        headers_(dashboard_headers(token)) {}
+        headers_(dashboard_headers(token)) {
+    if (route.is_proxied()) proxied_.emplace(route, question.port);
+  }
 
   io::Task<base::Result<>> hold(ray::Answer& answer) {
+    if (!proxied_) {
+      auto stream = co_await io::Stream::connect(address_, io::now() + usual_timeout);
+      if (!stream) co_return std::unexpected(stream.error());
+      stream_.emplace(std::move(*stream));
+    }
     auto step = co_await read_session(answer);
     if (!step || answer.session != question_.session.value_or(answer.session)) co_return step;
     step = co_await read_job(answer);
@@ -46,10 +51,15 @@ class Conversation {
   io::Task<Reply> send(http::Request request, base::Duration timeout = usual_timeout,
                        std::function<void(std::string_view)> on_body = {}) {
     request.headers = headers_;
+    if (proxied_) {
+      Reply reply = co_await proxied_->send(std::move(request), timeout, max_reply_size);
+      if (reply && on_body) on_body(reply->body);
+      co_return reply;
+    }
     http::Parser<http::Response> parser(
         {.body_bytes = max_reply_size, .on_body = std::move(on_body)});
-    const auto done =
-        co_await io::ask(stream_, std::move(request), host_, parser, io::now() + timeout);
+    const auto done = co_await io::ask(*stream_, std::move(request), address_.text(), parser,
+                                       io::now() + timeout);
     if (!done) co_return std::unexpected(done.error());
     co_return std::move(parser.message());
   }
@@ -106,21 +116,19 @@ class Conversation {
     if (!reply || !reply->ok()) answer.log.clear();
   }
 
-  io::Stream stream_;
+  std::optional<io::Stream> stream_;
+  std::optional<HeadLine> proxied_;
   const ray::Question& question_;
-  std::string host_;
+  http::Address address_;
   std::string job_path_;
   http::Headers headers_;
 };
 
 }  // namespace
 
-io::Task<ray::Answer> ask_head(ray::Question question, std::string token) {
-  const http::Address address{question.ip, static_cast<std::uint16_t>(question.port)};
-  auto stream = co_await io::Stream::connect(address, io::now() + usual_timeout);
-  if (!stream) co_return ray::Answer{.silence = stream.error().message};
+io::Task<ray::Answer> ask_head(HeadRoute route, ray::Question question, std::string token) {
   ray::Answer answer;
-  Conversation conversation(std::move(*stream), question, address.text(), token);
+  Conversation conversation(route, question, token);
   const auto held = co_await conversation.hold(answer);
   if (!held)
     co_return ray::Answer{.silence = held.error().message,

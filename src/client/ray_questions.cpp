@@ -4,9 +4,9 @@
 
 namespace rayway::client {
 
-io::Task<ray::HeadAnswer> ask_head(ray::HeadQuestion question, std::string token) {
+io::Task<ray::HeadAnswer> ask_head(HeadRoute route, ray::HeadQuestion question, std::string token) {
   using Kind = ray::HeadQuestion::Kind;
-  if (question.kind == Kind::activity) co_return co_await ask_activity(question, token);
+  if (question.kind == Kind::activity) co_return co_await ask_activity(route, question, token);
   co_return ray::HeadAnswer{.silence = "the operator cannot ask that"};
 }
 

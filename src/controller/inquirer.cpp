@@ -26,12 +26,13 @@ io::Task<Answer> Inquirer::put(std::string ns, Question question, std::string& t
   io::Semaphore& queue = suspect ? suspects_ : usual_;
   const auto permit = co_await queue.acquire();
   if (token.empty()) {
-    auto read = co_await client::head_token(api_, std::move(ns), question.token,
-                                            io::now() + std::chrono::seconds(10));
+    auto read =
+        co_await client::head_token(api_, ns, question.token, io::now() + std::chrono::seconds(10));
     if (!read) co_return Answer{.silence = read.error().message};
     token = std::move(*read);
   }
-  Answer answer = co_await client::ask_head(std::move(question), token);
+  const client::HeadRoute route{&api_, {ns, question.proxied_pod}, question.ip};
+  Answer answer = co_await client::ask_head(route, std::move(question), token);
   if (answer.denied) token.clear();
   co_return answer;
 }

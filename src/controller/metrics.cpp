@@ -122,14 +122,19 @@ void write_runners(MetricsWriter& out, Runners runners) {
 
 std::string render_metrics(const Caches& caches, const JobController& jobs,
                            const ServiceController& services, Runners runners,
-                           const client::Api& api, bool leading) {
+                           const client::Api& api, Standing standing) {
   MetricsWriter out;
-  write_clusters(out, caches);
-  write_jobs(out, jobs);
-  write_services(out, services);
+  if (standing.per_object) {
+    write_clusters(out, caches);
+    write_jobs(out, jobs);
+    write_services(out, services);
+  }
   write_runners(out, runners);
   out.family("leader_election_master_status", MetricType::gauge, "One while this replica acts.");
-  out.sample({{"name", ray::lease_name}}, leading ? 1 : 0);
+  out.sample({{"name", ray::lease_name}}, standing.leading ? 1 : 0);
+  out.family("rayway_blocked_by_kuberay", MetricType::gauge,
+             "One while a KubeRay that could act on the same objects runs.");
+  out.sample({}, standing.blocked ? 1 : 0);
   out.family("rest_client_requests_total", MetricType::counter, "Requests to the API server.");
   const std::string host = api.host();
   for (const auto& [request, count] : api.request_counts()) {

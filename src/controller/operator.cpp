@@ -4,6 +4,7 @@
 #include "client/leader_election.hpp"
 #include "controller/cluster_controller.hpp"
 #include "controller/cron_controller.hpp"
+#include "controller/lookout.hpp"
 #include "controller/metrics.hpp"
 #include "io/http_server.hpp"
 #include "io/log.hpp"
@@ -14,22 +15,49 @@ namespace {
 // A backstop. The runner's concurrency sets the usual number, and passes that hang add to it.
 constexpr std::size_t max_requests_in_flight = 1024;
 
+// What acts, for one term. Its caches are filled only then, so they hold everything that another
+// operator has written.
+struct Controllers {
+  Controllers(client::Api& api, const OperatorOptions& options)
+      : events(api),
+        inquirer(api),
+        clusters(api, events, inquirer, options.settings, options.namespaces, options.concurrency),
+        jobs(api, events, inquirer, clusters, options.settings, options.namespaces,
+             options.concurrency),
+        services(api, events, inquirer, clusters, options.settings, options.namespaces,
+                 options.concurrency),
+        cron_jobs(api, events, options.settings, options.time_zone, options.namespaces,
+                  options.concurrency) {}
+
+  io::Task<> run() {
+    acting = true;
+    io::TaskGroup tasks;
+    tasks.spawn(events.run());
+    tasks.spawn(clusters.run());
+    tasks.spawn(jobs.run());
+    tasks.spawn(cron_jobs.run());
+    tasks.spawn(services.run());
+    co_await tasks.join();
+  }
+
+  EventSender events;
+  Inquirer inquirer;
+  ClusterController clusters;
+  JobController jobs;
+  ServiceController services;
+  CronController cron_jobs;
+  bool acting = false;
+};
+
 class Operator {
  public:
   Operator(client::Api& api, const OperatorOptions& options)
       : api_(api),
         options_(options),
         election_(api, {options.lease_namespace, std::string(ray::lease_name)}),
-        events_(api),
-        inquirer_(api),
-        clusters_(api, events_, inquirer_, options.settings, options.namespaces,
-                  options.concurrency),
-        jobs_(api, events_, inquirer_, clusters_, options.settings, options.namespaces,
-              options.concurrency),
-        services_(api, events_, inquirer_, clusters_, options.settings, options.namespaces,
-                  options.concurrency),
-        cron_jobs_(api, events_, options.settings, options.time_zone, options.namespaces,
-                   options.concurrency) {}
+        lookout_(api, {options.namespaces, options.leader_election ? options.lease_namespace : ""},
+                 options.ignored_rivals),
+        controllers_(std::in_place, api, options) {}
 
   io::Task<base::Result<>> run() {
     io::TaskGroup servers;
@@ -38,8 +66,10 @@ class Operator {
     if (result) {
       result = serve(servers, options_.metrics_address, "--metrics-addr", &Operator::answer_scrape);
     }
-    if (result && options_.leader_election) result = co_await act_as_leader();
-    if (result && !options_.leader_election) co_await act();
+    if (result) {
+      servers.spawn(lookout_.run());
+      result = co_await serve_terms();
+    }
     servers.cancel();
     co_await servers.join();
     co_return result;
@@ -61,37 +91,60 @@ class Operator {
   [[nodiscard]] http::Response answer_probe(const http::Request& request) const {
     if (request.path() == "/healthz") return io::text_response(200, "ok");
     if (request.path() != "/readyz") return io::text_response(404, "try /healthz or /readyz");
-    const auto waiting = acting_ ? clusters_.caches().waiting_for() : std::nullopt;
+    auto waiting = lookout_.objection() ? lookout_.objection() : lookout_.waiting_for();
+    if (!waiting && controllers_->acting) waiting = controllers_->clusters.caches().waiting_for();
     return waiting ? io::text_response(503, *waiting) : io::text_response(200, "ok");
   }
 
   [[nodiscard]] http::Response answer_scrape(const http::Request& request) const {
     if (request.path() != "/metrics") return io::text_response(404, "try /metrics");
-    return io::metrics_response(render_metrics(clusters_.caches(), jobs_, services_,
-                                               {{"raycluster", &clusters_.runner()},
-                                                {"rayjob", &jobs_.runner()},
-                                                {"rayservice", &services_.runner()},
-                                                {"raycronjob", &cron_jobs_.runner()}},
-                                               api_, acting_));
+    const Controllers& all = *controllers_;
+    return io::metrics_response(render_metrics(all.clusters.caches(), all.jobs, all.services,
+                                               {{"raycluster", &all.clusters.runner()},
+                                                {"rayjob", &all.jobs.runner()},
+                                                {"rayservice", &all.services.runner()},
+                                                {"raycronjob", &all.cron_jobs.runner()}},
+                                               api_,
+                                               {.leading = all.acting,
+                                                .blocked = lookout_.objection().has_value(),
+                                                .per_object = options_.object_metrics}));
   }
 
-  // The caches are filled only now, so they hold everything that the last leader wrote.
-  io::Task<> act() {
-    acting_ = true;
-    io::TaskGroup tasks;
-    tasks.spawn(events_.run());
-    tasks.spawn(clusters_.run());
-    tasks.spawn(jobs_.run());
-    tasks.spawn(cron_jobs_.run());
-    tasks.spawn(services_.run());
-    co_await tasks.join();
+  // A term lasts until a KubeRay appears that the Lease does not exclude.
+  io::Task<base::Result<>> serve_terms() {
+    api_.set_write_guard([this] {
+      return !lookout_.objection() && (!options_.leader_election || election_.is_leading());
+    });
+    base::Result<> result;
+    while (result) {
+      if (!co_await lookout_.until_clear()) break;
+      io::TaskGroup term;
+      term.spawn(act(term, result));
+      term.spawn(end_at_objection(term));
+      co_await term.join();
+      controllers_.emplace(api_, options_);
+    }
+    co_return result;
+  }
+
+  io::Task<> end_at_objection(io::TaskGroup& term) {
+    co_await lookout_.until_objection();
+    term.cancel();
+  }
+
+  io::Task<> act(io::TaskGroup& term, base::Result<>& result) {
+    if (options_.leader_election) {
+      result = co_await act_as_leader();
+    } else {
+      co_await controllers_->run();
+    }
+    term.cancel();
   }
 
   io::Task<base::Result<>> act_as_leader() {
     if (!co_await election_.acquire()) co_return base::Result<>();
-    api_.set_write_guard([this] { return election_.is_leading(); });
     io::TaskGroup work;
-    work.spawn(act());
+    work.spawn(controllers_->run());
     co_await election_.hold();
     work.cancel();
     co_await work.join();
@@ -106,19 +159,15 @@ class Operator {
   client::Api& api_;
   const OperatorOptions& options_;
   client::LeaderElection election_;
-  EventSender events_;
-  Inquirer inquirer_;
-  ClusterController clusters_;
-  JobController jobs_;
-  ServiceController services_;
-  CronController cron_jobs_;
-  bool acting_ = false;
+  Lookout lookout_;
+  std::optional<Controllers> controllers_;
 };
 
 io::Task<base::Result<>> connect_and_run(OperatorOptions options) {
   auto connection = client::load_connection(options.kubeconfig, options.context);
   if (!connection) co_return std::unexpected(connection.error());
   if (options.lease_namespace.empty()) options.lease_namespace = connection->ns;
+  options.settings.operator_namespace = connection->ns;
   auto api = client::Api::open(std::move(*connection), {.user_agent = options.user_agent,
                                                         .max_in_flight = max_requests_in_flight,
                                                         .qps = options.qps,

@@ -18,6 +18,9 @@ struct OperatorOptions {
   std::size_t concurrency = 16;
   bool leader_election = true;
   std::string lease_namespace;
+  // The namespaces whose KubeRay does not stop this operator.
+  std::vector<std::string> ignored_rivals;
+  bool object_metrics = true;
   // "0" turns a listener off.
   std::string metrics_address = ":8080";
   std::string health_address = ":8082";

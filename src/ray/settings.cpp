@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "kube/syntax.hpp"
+#include "ray/go_flags.hpp"
 
 namespace rayway::ray {
 namespace {
@@ -24,6 +25,8 @@ constexpr std::array toggles{
     Switch{"ENABLE_DETERMINISTIC_HEAD_POD_NAME", &Settings::fixed_head_name},
     Switch{"DELETE_RAYJOB_CR_AFTER_JOB_FINISHES", &Settings::delete_finished_jobs},
     Switch{"ENABLE_ZERO_DOWNTIME", &Settings::replace_service_clusters},
+    Switch{"ENABLE_GCS_FT_REDIS_CLEANUP", &Settings::clean_redis},
+    Switch{"USE_INGRESS_ON_OPENSHIFT", &Settings::ingress_on_openshift},
 };
 
 constexpr std::array periods{
@@ -32,19 +35,29 @@ constexpr std::array periods{
     std::pair{"RAYJOB_STATUS_CHECK_TIMEOUT_SECONDS", &Settings::job_silence_limit},
 };
 
-// A gate without a setting is accepted because KubeRay's charts pass it. Conditions are always
-// written, and an object that uses one of the other features is told that it is not implemented.
+struct Gate {
+  std::string_view name;
+  // The gate that sets all of its stage in KubeRay.
+  std::string_view stage;
+  bool Settings::* setting = nullptr;
+};
+
+constexpr std::string_view alpha = "AllAlpha";
+constexpr std::string_view beta = "AllBeta";
+
 constexpr std::array gates{
-    Switch{"RayMultiHostIndexing", &Settings::index_workers},
-    Switch{"RayJobDeletionPolicy", &Settings::allow_deletion_policies},
-    Switch{"RayClusterStatusConditions"},
-    Switch{"RayServiceIncrementalUpgrade", &Settings::upgrade_incrementally},
-    Switch{"RayCronJob", &Settings::run_cron_jobs},
-    Switch{"SidecarSubmitterRestart", &Settings::restart_sidecar_submitter},
-    Switch{"RayClusterNetworkPolicy"},
-    Switch{"RayClusterMTLS"},
-    Switch{"GCSFaultToleranceEmbeddedStorage"},
-    Switch{"RayClusterHistoryServer"},
+    // Conditions are always written.
+    Gate{"RayClusterStatusConditions", beta},
+    Gate{"RayMultiHostIndexing", beta, &Settings::index_workers},
+    Gate{"RayJobDeletionPolicy", beta, &Settings::allow_deletion_policies},
+    Gate{"RayServiceIncrementalUpgrade", beta, &Settings::upgrade_incrementally},
+    Gate{"RayCronJob", alpha, &Settings::run_cron_jobs},
+    Gate{"SidecarSubmitterRestart", alpha, &Settings::restart_sidecar_submitter},
+    Gate{"RayClusterNetworkPolicy", alpha, &Settings::allow_network_policies},
+    Gate{"RayClusterMTLS", alpha, &Settings::allow_mutual_tls},
+    Gate{"GCSFaultToleranceEmbeddedStorage", alpha, &Settings::allow_embedded_storage},
+    Gate{"RayClusterHistoryServer", alpha, &Settings::allow_history_collector},
+    Gate{"KubernetesWAS", alpha, &Settings::use_workload_api},
 };
 
 base::Result<bool> parse_switch(std::string_view name, std::string_view text) {
@@ -53,17 +66,21 @@ base::Result<bool> parse_switch(std::string_view name, std::string_view text) {
   return base::invalid(std::format("{} is \"{}\": set it to true or false", name, text));
 }
 
-base::Result<> apply_gate(Settings& settings, std::string_view assignment) {
-  const std::string_view name = base::trim(assignment.substr(0, assignment.find('=')));
-  const auto on = parse_switch(
-      name, assignment.contains('=') ? assignment.substr(assignment.find('=') + 1) : "");
-  if (!on) return std::unexpected(on.error());
-  if (name == "KubernetesWAS" && !*on) return {};
-  const auto* gate = std::ranges::find(gates, name, &Switch::name);
-  if (gate == gates.end()) {
-    return base::invalid(std::format("{} is unknown or not implemented: remove it", name));
+base::Result<> apply_gates(Settings& settings, std::string_view text) {
+  const auto chosen = parse_gates(text);
+  if (!chosen) return std::unexpected(chosen.error());
+  std::vector<std::string> known{std::string(alpha), std::string(beta)};
+  for (const Gate& gate : gates) {
+    known.emplace_back(gate.name);
+    auto choice = chosen->find(gate.name);
+    if (choice == chosen->end()) choice = chosen->find(gate.stage);
+    if (choice != chosen->end() && gate.setting != nullptr) settings.*gate.setting = choice->second;
   }
-  if (gate->setting != nullptr) settings.*gate->setting = *on;
+  for (const auto& [name, on] : *chosen) {
+    if (std::ranges::contains(known, name)) continue;
+    return base::invalid(
+        std::format("{} is unknown: the gates are {}", name, base::join(known, ", ")));
+  }
   return {};
 }
 
@@ -102,11 +119,11 @@ base::Result<Settings> read_settings(const Environment& environment, std::string
     }
     settings.*period = std::chrono::seconds(seconds);
   }
-  for (const std::string_view assignment : base::split(feature_gates, ',')) {
-    if (auto applied = apply_gate(settings, assignment); !applied) {
-      return std::unexpected(applied.error().within("--feature-gates"));
-    }
+  if (const auto applied = apply_gates(settings, feature_gates); !applied) {
+    return std::unexpected(applied.error().within("--feature-gates"));
   }
+  // In a pod, this is the address of a Service of the cluster's first family.
+  settings.ipv6 = environment("KUBERNETES_SERVICE_HOST").value_or("").contains(':');
 
   const std::string given = environment("CLUSTER_DOMAIN").value_or("");
   if (given.empty()) {

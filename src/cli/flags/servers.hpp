@@ -1,6 +1,5 @@
 #pragma once
 
-#include "cli/commands.hpp"
 #include "cli/flags/common.hpp"
 #include "cli/gateway_command.hpp"
 #include "io/log.hpp"
@@ -25,38 +24,6 @@ inline void describe_server(CLI::App& command, auto& options) {
           "The least that is logged")
       ->default_str("info")
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
-}
-
-inline void describe_operator(CLI::App& command, OperatorFlags& flags) {
-  controller::OperatorOptions& options = flags.options;
-  command.option_defaults()->always_capture_default();
-  describe_server(command, options);
-  command.add_flag("--enable-leader-election", options.leader_election,
-                   "Act only while holding the Lease ray-operator-leader; on unless =false");
-  command
-      .add_option("--leader-election-namespace", options.lease_namespace,
-                  "Where that Lease is; else the pod's or the context's namespace")
-      ->type_name(value_type::ns)
-      ->check(check_namespace);
-  command.add_option("--metrics-addr", options.metrics_address, "Serves /metrics; 0 for none");
-  command.add_option("--health-probe-bind-address", options.health_address,
-                     "Serves /healthz and /readyz; 0 for none");
-  command.add_option("--feature-gates", flags.feature_gates, "KubeRay's gates: A=true,B=false");
-  command
-      .add_option("--reconcile-concurrency", options.concurrency,
-                  "Clusters worked on at once in one namespace")
-      ->check(CLI::Range(1, 1000));
-  command.add_option("--gateway-url", flags.gateway_url,
-                     "The gateway's public URL, to publish on each cluster; else https://DOMAIN");
-  command.add_option("--gateway-domain", flags.gateway_domain,
-                     "The gateway's --domain, to publish each dashboard's URL");
-  command.add_option(
-      "--gateway-service-account", flags.gateway_account,
-      "NAMESPACE/NAME of the account that may read each head's Secrets, and of its --drain-lease");
-  command.add_option("--qps", options.qps, "Requests a second to the API server; 0 for no limit")
-      ->check(CLI::NonNegativeNumber);
-  command.add_option("--burst", options.burst, "Requests that may pass --qps at once")
-      ->check(CLI::PositiveNumber);
 }
 
 inline void describe_gateway(CLI::App& command, GatewayFlags& flags) {

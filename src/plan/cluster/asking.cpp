@@ -14,6 +14,7 @@ void ask_head(Pass& pass, ray::HeadQuestion::Kind kind, json::object details) {
                                  .asked_at = pass.now,
                                  .head = head->meta.uid,
                                  .ip = head->ip,
+                                 .proxied_pod = pass.settings.use_api_proxy ? head->name() : "",
                                  .dashboard_port = ray::dashboard_port.of(pass.spec.head()),
                                  .gcs_port = ray::gcs_port.of(pass.spec.head()),
                                  .token = ray::HeadAccess::expect(pass.cluster, pass.spec).token,

@@ -47,6 +47,7 @@ void ask_now(Pass& pass, Kind kind) {
       .asked_at = pass.now,
       .head = pass.head->meta.uid,
       .ip = pass.head->ip,
+      .proxied_pod = pass.settings.use_api_proxy ? pass.head->name() : "",
       .port = ray::dashboard_port.of(spec.head()),
       .token = ray::HeadAccess::expect(*pass.cluster, spec).token,
       .session = bound ? std::optional(pass.session->name) : std::nullopt,

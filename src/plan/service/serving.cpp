@@ -259,6 +259,7 @@ class Deployer {
          .cluster = cluster_.meta.uid,
          .head = talk_.head,
          .ip = head_->ip,
+         .proxied_pod = pass_.settings.use_api_proxy ? head_->name() : "",
          .dashboard_port = ray::dashboard_port.of(spec.head()),
          .proxy_port = excludes_head() ? 0 : ray::serve_port_of(spec.head()),
          .token = ray::HeadAccess::expect(cluster_, spec).token,

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.hpp"
+#include "base/result.hpp"
+#include "base/time.hpp"
+#include "kube/meta.hpp"
+
+// Whether a running KubeRay could act on an object at the same time as this operator.
+namespace rayway::plan::exclusion {
+
+// A pod that may run KubeRay, as the cache keeps it.
+struct OperatorPod {
+  kube::Meta meta;
+  bool finished = false;
+  base::StringMap flags;
+  // Where its --config file comes from; empty if that is no ConfigMap.
+  std::string config_map;
+  std::string config_key;
+
+  static OperatorPod read(base::JsonView object);
+  [[nodiscard]] bool has_config() const;
+};
+
+// A Lease with KubeRay's name, as the cache keeps it.
+struct Election {
+  kube::Meta meta;
+  // The host name in a holder's identity of KubeRay's form, HOST_UUID; else empty.
+  std::string host;
+  base::Time lapses;
+
+  static Election read(base::JsonView object);
+};
+
+// What an operator acts on, and what it waits for first.
+struct Remit {
+  // None means all.
+  std::vector<std::string> namespaces;
+  // Empty without an election.
+  std::string lease_namespace;
+};
+
+struct Rival {
+  // Its pod, or for one that is known only by its Lease, that namespace and its host.
+  kube::Key name;
+  bool has_pod = true;
+  // An error says why it is unknown.
+  base::Result<Remit> remit;
+};
+
+// `config_map` is what the pod's field of that name leads to; it is read only if it has a config.
+Rival rival_in(const OperatorPod& pod, const base::Result<json::value>& config_map);
+// `pod` is what the holder's own pod shows, if it was found.
+Rival holder_of(const Election& election, std::optional<Rival> pod);
+
+// Why not to act, with the fix; nothing if each rival keeps to other namespaces or to our Lease.
+std::optional<std::string> find_objection(const Remit& ours, std::span<const Rival> rivals);
+
+}  // namespace rayway::plan::exclusion
