@@ -5,6 +5,11 @@ boot_config() {
   cp -r "$LAB_HOME/config" "$CONFIG"
   sed -i "s/cluster\.local/$LAB_DOMAIN/g" "$CONFIG"/{Corefile,kubelet.yaml}
   [[ $LAB_DNS_CACHE == on ]] || sed -i '/^ *cache /d' "$CONFIG/Corefile"
+  [[ $LAB_IP_FAMILY == IPv4 ]] || sed -i -e "s|10\.96\.0\.10|\"$DNS_IP\"|" \
+    -e "s|10\.200\.0\.1|\"$KUBELET_IP\"|" -e 's|10\.244\.0\.0/24|fd00:244::/64|' \
+    -e 's|10\.244\.0\.0/16|fd00:244::/56|' -e 's|addressType: IPv4|addressType: IPv6|' \
+    -e '/^mode: iptables/a bindAddress: "::"' \
+    "$CONFIG"/{addons.yaml,cni.conflist,kube-proxy.yaml,kubelet.yaml}
   install -D "$CONFIG/cni.conflist" /run/cni/cni.conflist
 }
 
@@ -12,7 +17,7 @@ boot_control_plane() {
   daemon etcd etcd --data-dir /var/lib/etcd --unsafe-no-fsync --logger zap \
     --experimental-watch-progress-notify-interval 250ms
   daemon kube-apiserver kube-apiserver --etcd-servers http://127.0.0.1:2379 \
-    --advertise-address "$NODE_IP" --service-cluster-ip-range "$SERVICE_CIDR" \
+    --advertise-address "$KUBELET_IP" --service-cluster-ip-range "$SERVICE_CIDR" \
     --authorization-mode Node,RBAC --allow-privileged \
     --enable-admission-plugins NodeRestriction \
     --client-ca-file "$PKI/ca.crt" \
@@ -45,7 +50,7 @@ boot_node() {
   daemon coredns coredns -conf "$CONFIG/Corefile"
   await "the node" node_schedulable
   await "the default service account" kubectl get serviceaccount/default configmap/kube-root-ca.crt
-  await "cluster DNS" env RES_OPTIONS='timeout:1 attempts:1' getent ahostsv4 kubernetes
+  await "cluster DNS" env RES_OPTIONS='timeout:1 attempts:1' getent "ahosts${LAB_IP_FAMILY#IP}" kubernetes
 }
 
 # PID 1 records itself while /proc is still the host's, so that `down` finds it even if `up` was

@@ -28,5 +28,6 @@ cmd_kubelet() {
     echo 0 >"$cpus/cpu$cpu/topology/physical_package_id"
   done
   echo "$online" >"$cpus/online"
-  exec kubelet --config "$CONFIG/kubelet.yaml" --kubeconfig "$PKI/kubelet.conf" --node-ip "$NODE_IP"
+  exec kubelet --config "$CONFIG/kubelet.yaml" --kubeconfig "$PKI/kubelet.conf" \
+    --node-ip "$KUBELET_IP"
 }

@@ -32,7 +32,7 @@ launch() {
   cd / || return
   exec setsid env -i HOME=/run PATH="$TOOLS/bin:$SYSTEM_PATH" \
     LAB_CACHE="$LAB_CACHE" LAB_STATE="$LAB_STATE" LAB_CPUS="$LAB_CPUS" LAB_DOMAIN="$LAB_DOMAIN" \
-    LAB_MEMORY_GIB="$LAB_MEMORY_GIB" LAB_DNS_CACHE="$LAB_DNS_CACHE" \
+    LAB_MEMORY_GIB="$LAB_MEMORY_GIB" LAB_DNS_CACHE="$LAB_DNS_CACHE" LAB_IP_FAMILY="$LAB_IP_FAMILY" \
     unshare --net --mount --pid --uts --ipc --kill-child "$LAB_SCRIPT" _enter
 }
 

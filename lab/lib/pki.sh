@@ -27,7 +27,7 @@ EOF
 }
 
 boot_pki() {
-  local name sans=IP:$NODE_IP,IP:10.96.0.1,IP:127.0.0.1
+  local name sans=IP:$NODE_IP,IP:$API_SERVICE_IP,IP:127.0.0.1
   mkdir -m 700 "$PKI"
   openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 365 -subj /CN=lab-ca \
     -addext keyUsage=critical,keyCertSign -keyout "$PKI/ca.key" -out "$PKI/ca.crt" 2>/dev/null
@@ -37,7 +37,7 @@ boot_pki() {
   done
   identity kube-apiserver /O=system:masters/CN=kube-apiserver "$sans"
   identity admin /O=system:masters/CN=admin
-  identity kubelet /O=system:nodes/CN=system:node:lab "IP:$NODE_IP,DNS:lab"
+  identity kubelet /O=system:nodes/CN=system:node:lab "IP:$KUBELET_IP,DNS:lab"
   identity ingress /CN=ray.test "DNS:ray.test,DNS:*.ray.test"
   for name in kube-controller-manager kube-scheduler kube-proxy; do
     identity "$name" "/CN=system:$name"

@@ -24,10 +24,21 @@ boot_network() {
   ip link add lan type bridge
   ip address add "$NODE_IP/24" dev lan
   ip link set lan up
-  ip route add "$SERVICE_CIDR" dev lan
   sysctl -qw net.ipv4.ip_forward=1
-  ip route add default dev lo table 100
-  ip rule add iif cni0 lookup 100 priority 40000
-  iptables -A FORWARD -o lo -p tcp -j REJECT --reject-with tcp-reset
-  iptables -A FORWARD -o lo -j REJECT
+  if [[ $LAB_IP_FAMILY == IPv4 ]]; then
+    route_services -4 iptables
+  else
+    sysctl -qw net.ipv6.conf.all.forwarding=1 net.ipv6.conf.{all,default}.accept_dad=0
+    ip address add "$KUBELET_IP/64" dev lan nodad
+    route_services -6 ip6tables
+  fi
+}
+
+# route_services IP_OPTION IPTABLES
+route_services() {
+  ip "$1" route add "$SERVICE_CIDR" dev lan
+  ip "$1" route add default dev lo table 100
+  ip "$1" rule add iif cni0 lookup 100 priority 40000
+  "$2" -A FORWARD -o lo -p tcp -j REJECT --reject-with tcp-reset
+  "$2" -A FORWARD -o lo -j REJECT
 }

@@ -117,7 +117,8 @@ class Lab:
 
     def connect(self, address: tuple[str, int], timeout: float = 10) -> socket.socket:
         """Connect to the IP address and port of a pod, a Service or the node."""
-        connection = self._network.submit(socket.socket).result()
+        family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
+        connection = self._network.submit(socket.socket, family).result()
         connection.settimeout(timeout)
         try:
             connection.connect(address)
