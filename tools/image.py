@@ -10,12 +10,14 @@ from typing import Any
 
 MEDIA_TYPE = "application/vnd.oci.image"
 ENTRYPOINT = "rayway"
+# What KubeRay's manifests run.
+KUBERAY_COMMAND = "manager"
 CA_BUNDLE = "etc/ssl/certs/ca-certificates.crt"
 # Newer than the rules that the binary has from its compiler.
 TIME_ZONES = "usr/share/zoneinfo/tzdata.zi"
 
 
-def archive(files: dict[str, bytes], executable: str = "") -> bytes:
+def archive(files: dict[str, bytes], executable: str = "", alias: str = "") -> bytes:
     """Everything is owned by root and dated 1970, which are TarInfo's defaults."""
     folders = {str(folder) for name in files for folder in PurePosixPath(name).parents[:-1]}
     buffer = io.BytesIO()
@@ -27,6 +29,10 @@ def archive(files: dict[str, bytes], executable: str = "") -> bytes:
             member.type = tarfile.DIRTYPE if name in folders else tarfile.REGTYPE
             member.mode = 0o755 if name in folders or name == executable else 0o644
             tar.addfile(member, io.BytesIO(content))
+        if alias:
+            link = tarfile.TarInfo(alias)
+            link.type, link.linkname = tarfile.SYMTYPE, executable
+            tar.addfile(link)
     return buffer.getvalue()
 
 
@@ -49,7 +55,7 @@ def image(binary: bytes, ca_bundle: bytes, time_zones: bytes, version: str) -> b
 
     # Uncompressed, because compressed bytes differ between versions of zlib.
     root = {ENTRYPOINT: binary, CA_BUNDLE: ca_bundle, TIME_ZONES: time_zones}
-    layer = add_blob("layer.v1.tar", archive(root, executable=ENTRYPOINT))
+    layer = add_blob("layer.v1.tar", archive(root, executable=ENTRYPOINT, alias=KUBERAY_COMMAND))
     platform = {"architecture": "amd64", "os": "linux"}
     process = {
         "Entrypoint": [f"/{ENTRYPOINT}"],

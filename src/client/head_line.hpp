@@ -7,6 +7,7 @@
 #include "http/message.hpp"
 #include "io/http_client.hpp"
 #include "io/task.hpp"
+#include "kube/meta.hpp"
 
 namespace rayway::client {
 

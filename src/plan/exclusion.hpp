@@ -25,6 +25,7 @@ struct OperatorPod {
 
   static OperatorPod read(base::JsonView object);
   [[nodiscard]] bool has_config() const;
+  bool operator==(const OperatorPod&) const = default;
 };
 
 // A Lease with KubeRay's name, as the cache keeps it.
@@ -35,6 +36,7 @@ struct Election {
   base::Time lapses;
 
   static Election read(base::JsonView object);
+  bool operator==(const Election&) const = default;
 };
 
 // What an operator acts on, and what it waits for first.

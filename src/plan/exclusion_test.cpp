@@ -39,20 +39,24 @@ TEST(Exclusion, NeedsOneLeaseOrSeparateNamespaces) {
            {"{args: [--watch-namespace, 'a,b']}", {{"b", "c"}, "r"}, "namespace b too"},
            {"{args: [--watch-namespace, a]}", {{}, "r"}, "namespace a too"},
            {"{args: [--watch-namespace, 'a,']}", {{"c"}, "r"}, "namespace c too"},
-           {"{args: [--watch-namespace=$(N)], env: [{name: N, " + from_field + "}]}", {{"c"}, "r"}, ""},
+           {"{args: [--watch-namespace=$(N)], env: [{name: N, " + from_field + "}]}",
+            {{"c"}, "r"},
+            ""},
            {"{args: [--watch-namespace=$(N)]}", {{"c"}, "k"}, "set elsewhere"},
            {"{command: [sh, -ec, /manager]}", {{}, "k"}, "a shell"},
            {"{args: [--config, /c]}", {{}, "k"}, "in no ConfigMap"},
-           {"{name: istio-proxy}, {name: kuberay, args: [-watch-namespace=a]}", {{"c"}, "r"}, ""}}) {
+           {"{name: istio-proxy}, {name: kuberay, args: [-watch-namespace=a]}",
+            {{"c"}, "r"},
+            ""}}) {
     const std::string found = objection(ours, rival_in(pod_with(container), {}));
     EXPECT_TRUE(words.empty() ? found.empty() : found.contains(words)) << container << found;
   }
 }
 
 TEST(Exclusion, TheFileIsFoundThroughItsMount) {
-  const OperatorPod pod = pod_with(
-      "{args: [--config=/etc/k/c.yaml], volumeMounts: [{name: v, mountPath: /etc/k/}]}",
-      "[{name: v, configMap: {name: m, items: [{key: main, path: c.yaml}]}}]");
+  const OperatorPod pod =
+      pod_with("{args: [--config=/etc/k/c.yaml], volumeMounts: [{name: v, mountPath: /etc/k/}]}",
+               "[{name: v, configMap: {name: m, items: [{key: main, path: c.yaml}]}}]");
   EXPECT_EQ(pod.config_map + "/" + pod.config_key, "m/main");
   const json::value map = yaml(
       "{data: {main: '{apiVersion: config.ray.io/v1alpha1, kind: Configuration, newKey: 1, "

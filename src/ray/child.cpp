@@ -33,6 +33,7 @@ HeadEndpoints HeadEndpoints::read(JsonView object) {
   for (const JsonView endpoint : object["endpoints"].items()) {
     if (endpoint["conditions"]["ready"].boolean().value_or(true)) {
       slice.addresses.push_back(endpoint["addresses"].at(0).string());
+      slice.pods.push_back(endpoint["targetRef"]["uid"].string());
     }
   }
   return slice;

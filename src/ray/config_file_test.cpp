@@ -18,9 +18,10 @@ using ::testing::HasSubstr;
 const std::string header = "apiVersion: config.ray.io/v1alpha1\nkind: Configuration\n";
 
 TEST(ConfigFile, KeysBecomeFlagsAndEmptyValuesMeanTheDefault) {
-  const std::string text = header +
-                           "qps: 2.5\nburst: 200.0\nenableLeaderElection: false\n"
-                           "watchNamespace: a,b\nreconcileConcurrency: 0\nlogFile: ''\nprobeAddr:\n";
+  const std::string text =
+      header +
+      "qps: 2.5\nburst: 200.0\nenableLeaderElection: false\n"
+      "watchNamespace: a,b\nreconcileConcurrency: 0\nlogFile: ''\nprobeAddr:\n";
   auto flags = read_config_flags(text).value();
   EXPECT_EQ(std::stod(flags.extract("--qps").mapped()), 2.5);
   EXPECT_EQ(flags, (base::StringMap{{"--burst", "200"},
@@ -56,8 +57,8 @@ defaultContainerEnvs: [{name: OWN, value: file}, {name: NEW, value: file},
 defaultPodLabels: {team: file, cost: file, ray.io/group: file}
 workerSidecarContainers: [{name: ray, image: file}, {name: logs, image: file}])")
                                               ->pod_defaults};
-  const Cluster cluster = testing::make_cluster({.worker = "{labels: {team: spec}}",
-                                                 .container = "{env: [{name: OWN, value: spec}]}"});
+  const Cluster cluster = testing::make_cluster(
+      {.worker = "{labels: {team: spec}}", .container = "{env: [{name: OWN, value: spec}]}"});
   const ClusterSpec spec(cluster);
   const json::value pod = build_pod(cluster, spec, spec.workers().front(), "head", settings);
 
@@ -99,9 +100,9 @@ TEST(ConfigFile, ADamagedFileIsRefusedOrGivesAPod) {
 }
 
 TEST(GoFlags, AreReadAsGoDoes) {
-  const std::vector<std::string> words{
-      "-enable-metrics", "--qps", "-1", "-config=a", "--config", "b", "--log-file-path=", "stop",
-      "--burst=1"};
+  const std::vector<std::string> words{"-enable-metrics",  "--qps",    "-1",
+                                       "-config=a",        "--config", "b",
+                                       "--log-file-path=", "stop",     "--burst=1"};
   EXPECT_EQ(read_go_flags(words), (base::StringMap{{"--enable-metrics", "true"},
                                                    {"--qps", "-1"},
                                                    {"--config", "b"},

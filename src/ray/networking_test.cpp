@@ -33,8 +33,9 @@ TEST(Ipv6, RayListensOnThePodsAddressUnlessTheSpecNamesAnother) {
   EXPECT_THAT(command, HasSubstr(" --dashboard-host=:: "));
   EXPECT_THAT(command, HasSubstr(" --node-ip-address=$(RAYWAY_POD_IP)"));
 
-  const json::value own = head_container(
-      {.head = "{rayStartParams: {dashboard-host: '::1', node-ip-address: $MINE}}"}, {.ipv6 = true});
+  const json::value own =
+      head_container({.head = "{rayStartParams: {dashboard-host: '::1', node-ip-address: $MINE}}"},
+                     {.ipv6 = true});
   const std::string script = JsonView(own)["args"].at(0).string();
   EXPECT_TRUE(script.contains("host=::1") && script.contains("address=$MINE")) << script;
   EXPECT_FALSE(base::to_text(head_container({}, {})).contains("RAYWAY_POD_IP"));

@@ -7,6 +7,7 @@
 #include "ray/autoscaler.hpp"
 #include "ray/features.hpp"
 #include "ray/gcs_store.hpp"
+#include "ray/networking.hpp"
 #include "ray/probes.hpp"
 #include "ray/spec_hash.hpp"
 #include "ray/start_command.hpp"
@@ -29,7 +30,8 @@ class PodBuilder {
         head_service_(head_service),
         head_host_(std::format("{}.{}.svc.{}", head_service, cluster.meta.key.ns,
                                settings.cluster_domain)),
-        start_command_(start_command(spec, group, head_host_)) {}
+        start_command_(
+            start_command(spec, group, head_host_, network_params(cluster, group, settings))) {}
 
   [[nodiscard]] json::object build() const {
     json::object pod = new_child(cluster_, kube::pods, "", pod_labels(cluster_, group_));

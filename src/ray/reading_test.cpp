@@ -44,7 +44,7 @@ TEST(Settings, ErrorsNameTheSetting) {
   for (const char* name : {"ENABLE_LOGIN_SHELL", "CLUSTER_DOMAIN"}) {
     EXPECT_TRUE(settings_of({{name, "a b"}}).error().message.contains(name));
   }
-  for (const std::string gate : {"Nonsense=true", "KubernetesWAS=true", "RayCronJob"}) {
+  for (const std::string gate : {"Nonsense=true", "RayCronJob"}) {
     EXPECT_TRUE(settings_of({}, gate).error().message.contains(gate.substr(0, gate.find('='))));
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ray/networking.hpp"
 #include "ray/pod_builder.hpp"
 
 namespace rayway::ray {
@@ -110,7 +111,8 @@ json::object build_head_service(const Cluster& cluster, const ClusterSpec& spec,
   }
   for (const auto& [name, port] : head_ports(spec.head())) {
     json::object* added = add_port(base::array_at(body, "ports"), name, port);
-    if (added != nullptr && port.protocol == "TCP") (*added)["appProtocol"] = "tcp";
+    if (added == nullptr || port.protocol != "TCP") continue;
+    (*added)["appProtocol"] = app_protocol(cluster, spec, name, port.number);
   }
   return service;
 }

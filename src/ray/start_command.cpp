@@ -138,8 +138,10 @@ std::string gcs_port_text(const ClusterSpec& spec) {
   return port.present() ? port.string() : std::to_string(gcs_port.fallback);
 }
 
-std::string start_command(const ClusterSpec& spec, const Group& group, std::string_view head_host) {
-  StringMap params = group.spec["rayStartParams"].string_map();
+std::string start_command(const ClusterSpec& spec, const Group& group, std::string_view head_host,
+                          StringMap overrides) {
+  StringMap params = std::move(overrides);
+  params.merge(group.spec["rayStartParams"].string_map());
   apply_group_resources(params, group);
   apply_group_labels(params, group);
   default_from_container(params, group.ray_container()["resources"]);

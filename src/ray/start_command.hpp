@@ -13,7 +13,9 @@ namespace rayway::ray {
 std::string gcs_port_text(const ClusterSpec& spec);
 
 // The `ray start` line of a group's pods. `head_host` is the head Service's full name.
-std::string start_command(const ClusterSpec& spec, const Group& group, std::string_view head_host);
+// `overrides` replace the group's start parameters.
+std::string start_command(const ClusterSpec& spec, const Group& group, std::string_view head_host,
+                          base::StringMap overrides);
 
 // Makes `container` run `script` in bash.
 void run_in_shell(json::object& container, std::string_view script, const Settings& settings);

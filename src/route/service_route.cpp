@@ -1,6 +1,7 @@
 #include "route/service_route.hpp"
 
 #include "base/text.hpp"
+#include "kube/injection.hpp"
 #include "kube/syntax.hpp"
 #include "ray/names.hpp"
 #include "ray/pod.hpp"
@@ -34,7 +35,7 @@ std::pair<State, std::string> state_without_cluster(const ray::ServiceStatus& st
 
 ProxyFacts ProxyFacts::read(JsonView object) {
   const ray::Pod pod = ray::Pod::read(object);
-  const JsonView ports = object["spec"]["containers"].at(0)["ports"];
+  const JsonView ports = kube::first_container(object["spec"])["ports"];
   const auto named = [&](std::string_view name) {
     return static_cast<std::uint16_t>(
         ports.find("name", name)["containerPort"].integer().value_or(0));

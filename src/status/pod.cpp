@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kube/injection.hpp"
 #include "ray/pod.hpp"
 #include "status/words.hpp"
 
@@ -35,7 +36,7 @@ base::Duration seconds_of(JsonView count, std::int64_t fallback) {
 Pod Pod::read(JsonView object) {
   const ray::Pod known = ray::Pod::read(object);
   const JsonView status = object["status"];
-  const JsonView container = object["spec"]["containers"].at(0);
+  const JsonView container = kube::first_container(object["spec"]);
   const JsonView ray = status["containerStatuses"].find("name", container["name"].text());
   const JsonView wait = status["initContainerStatuses"].find("name", ray::wait_container_name);
   Pod pod{

@@ -79,7 +79,7 @@ def test_shutdown_does_not_wait_for_a_request_that_hangs(
         ("--feature-gates=NoSuchGate=true", {}, "NoSuchGate"),
         ("--feature-gates=RayMultiHostIndexing", {}, "RayMultiHostIndexing"),
         ("--reconcile-concurrency=0", {}, "--reconcile-concurrency"),
-        ("--qps=-1", {}, "--qps"),
+        ("--qps=many", {}, "--qps"),
         ("--metrics-addr=127.0.0.1:port", {}, "--metrics-addr"),
         ("--kubeconfig=no-such-file", {}, "no-such-file"),
         ("--context=no-such-context", {}, "no-such-context"),

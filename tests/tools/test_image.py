@@ -36,6 +36,8 @@ def test_the_index_leads_to_a_binary_run_without_root():
         "etc/ssl/certs/ca-certificates.crt": (0o644, b"roots"),
         "usr/share/zoneinfo/tzdata.zi": (0o644, b"zones"),
     }
+    with tarfile.open(fileobj=io.BytesIO(blob(manifest["layers"][0]))) as layer:
+        assert layer.extractfile("manager").read() == b"program"
 
     [docker] = json.loads(files["manifest.json"][1])
     assert docker["RepoTags"] == ["rayway:1.2.3"]

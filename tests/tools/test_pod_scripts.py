@@ -81,6 +81,11 @@ def test_a_worker_waits_for_the_signal_and_ends_on_sigterm(tmp_path):
         assert process.wait(20) == 143
 
 
+def test_a_worker_that_is_told_so_goes_on_without_looking(tmp_path):
+    with closed_port() as port, waiter(tmp_path, port, address="127.0.0.1\nready") as process:
+        assert process.wait(20) == 0
+
+
 def test_the_only_line_names_the_step_that_fails(tmp_path):
     def first_line(port, **addresses):
         with waiter(tmp_path, port, **addresses) as process:

@@ -13,6 +13,7 @@ import pytest
 
 from tests.harness import consistently, eventually
 from tests.harness.stand_in_jobs import StandInJobs
+from tests.tools.test_pod_scripts import server
 
 SCRIPT = Path(__file__).parents[2] / "src" / "ray" / "scripts" / "submit_job.py"
 program = runpy.run_path(str(SCRIPT))
@@ -117,6 +118,29 @@ def test_a_refusal_is_reported(start):
     submitter = start("submit", "refuse")
     assert "a trace" in submitter.stdout.read()
     assert (submitter.wait(), submitter.verdict()) == (1, {"refused": True})
+
+
+@pytest.mark.parametrize(
+    ("status", "requests"),
+    [
+        ('{"initContainers": ["istio-init"], "containers": ["istio-proxy"]}', [b"POST /quitquitquit"]),
+        ('{"initContainers": ["istio-proxy"], "containers": null}', []),
+        ("", []),
+    ],
+)
+def test_it_ends_a_proxy_that_would_outlive_it(monkeypatch, status, requests):
+    seen = []
+
+    def answer(connection):
+        seen.append(connection.recv(1024).partition(b" HTTP")[0])
+        connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
+
+    end_mesh_proxy = program["end_mesh_proxy"]
+    monkeypatch.setenv("RAYWAY_ISTIO_STATUS", status)
+    with server(answer) as port:
+        monkeypatch.setitem(end_mesh_proxy.__globals__, "ISTIO_AGENT_PORT", port)
+        end_mesh_proxy()
+    assert seen == requests
 
 
 def test_it_gives_up_on_a_head_that_never_takes_the_job(ray, tmp_path, monkeypatch):

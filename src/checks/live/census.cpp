@@ -1,6 +1,7 @@
 #include "checks/live/census.hpp"
 
 #include "checks/live/start_line.hpp"
+#include "kube/injection.hpp"
 #include "ray/names.hpp"
 #include "ray/pod.hpp"
 
@@ -15,7 +16,7 @@ Role role_of(JsonView pod) {
   if (type == "head") return Role::head;
   if (type == "worker") return Role::worker;
   if (type == "redis-cleanup") return Role::cleanup;
-  const JsonView env = pod["spec"]["containers"].at(0)["env"];
+  const JsonView env = kube::first_container(pod["spec"])["env"];
   if (kube::controller_of(pod)["kind"].text() == "Job" &&
       (labels[ray::label::origin_kind].text() == ray::jobs.kind ||
        env.find("name", "RAY_JOB_SUBMISSION_ID").present())) {

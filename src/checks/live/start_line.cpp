@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/text.hpp"
+#include "kube/injection.hpp"
 #include "kube/syntax.hpp"
 
 namespace rayway::checks::live {
@@ -104,7 +105,7 @@ std::optional<Destination> read_destination(const Snapshot& snapshot, std::strin
 
 }  // namespace
 
-StartLine::StartLine(JsonView pod_spec) : container_(pod_spec["containers"].at(0)) {
+StartLine::StartLine(JsonView pod_spec) : container_(kube::first_container(pod_spec)) {
   for (const JsonView each : pod_spec["containers"].items()) {
     command_ = manifest::find_start_in_script(command_of(each));
     if (!command_) continue;

@@ -125,7 +125,8 @@ void check_address_family(const PodSet& head, Verdicts& verdicts) {
   }
   verdicts.add(head, {&rule::dashboard_ipv4_only,
                       "has only an IPv6 address, and its dashboard listens on 0.0.0.0.",
-                      "Start the head with --dashboard-host=::, and each node with "
+                      "Pass Rayway's operator --ip-family=IPv6 and delete the pods. Or start the "
+                      "head with --dashboard-host=::, and each node with "
                       "--node-ip-address set to its pod's address."});
 }
 

@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "checks/manifest/scene.hpp"
 #include "kube/meta.hpp"
+#include "ray/networking.hpp"
 #include "ray/pod_builder.hpp"
 #include "ray/start_command.hpp"
 #include "ray/token_auth.hpp"
@@ -78,10 +79,10 @@ void read_start(Pod& pod, const Cluster& cluster) {
       is_true(pod.metadata["annotations"][ray::annotation::overwrite_command].text());
   pod.generated_start =
       !own.contains("ray start") && (!overwritten || own.contains("KUBERAY_GEN_RAY_START_CMD"));
-  const auto start =
-      pod.generated_start
-          ? find_start_in_script(ray::start_command(cluster.spec, *pod.group, "head"))
-          : find_start(pod.container);
+  const auto start = pod.generated_start ? find_start_in_script(ray::start_command(
+                                               cluster.spec, *pod.group, "head",
+                                               ray::network_params(cluster.model, *pod.group, {})))
+                                         : find_start(pod.container);
   pod.start = start.value_or(StartCommand{.flags_known = false});
   // A parameter's value ended the command early.
   if (pod.generated_start && !pod.start.is_last) pod.start.flags_known = false;

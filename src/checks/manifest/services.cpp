@@ -118,7 +118,8 @@ void check_dashboard(const Service& service, Reporter& reporter) {
   const bool ipv6 = service.tree["spec"]["ipFamilies"].at(0).text() == "IPv6";
   const bool local = is_one_of(host, {"localhost", "127.0.0.1", "::1"});
   // In a RayCluster, localhost is a deliberate choice, and the generated port just stays closed.
-  if ((local && !service.generated) || (ipv6 && host == "0.0.0.0")) {
+  // In an IPv6 cluster, the operator turns 0.0.0.0 into "::".
+  if ((local && !service.generated) || (ipv6 && host == "0.0.0.0" && !head.generated_start)) {
     reporter.add(rule::dashboard_not_listening, head.flag_place("dashboard-host"),
                  say("{} binds the dashboard to {}, where {}{} cannot reach it.", head.title, host,
                      ipv6 ? "the IPv6 " : "", service.title()),

@@ -128,11 +128,15 @@ void check_mesh(const Scene& scene, const Pod& pod, Reporter& reporter) {
       say("{} gets an Istio sidecar, but Ray's nodes dial each other on random ports, which strict "
           "mutual TLS blocks.",
           pod.title),
-      "Label the pod template sidecar.istio.io/inject: \"false\". Or pin node-manager-port, "
-      "object-manager-port, "
-      "dashboard-agent-grpc-port, runtime-env-agent-port and a narrow min-worker-port to "
-      "max-worker-port, and list them with "
-      "appProtocol: grpc in a headless Service annotated networking.istio.io/exportTo: \".\".");
+      pod.generated_start
+          ? "Annotate the Ray object rayway.dev/mesh: istio, or label the pod template "
+            "sidecar.istio.io/inject: \"false\"."
+          : "Label the pod template sidecar.istio.io/inject: \"false\". Or pin node-manager-port, "
+            "object-manager-port, "
+            "dashboard-agent-grpc-port, runtime-env-agent-port and a narrow min-worker-port to "
+            "max-worker-port, and list them with "
+            "appProtocol: grpc in a headless Service annotated networking.istio.io/exportTo: "
+            "\".\".");
 }
 
 }  // namespace

@@ -53,10 +53,14 @@ std::string_view published_head(const Pass& pass) {
   const ray::Pod* head = pass.census.head();
   if (head == nullptr || head->dead) return {};
   for (const auto& slice : pass.observed.endpoints) {
-    if (slice->service == pass.head_service_name &&
-        std::ranges::contains(slice->addresses, head->ip)) {
-      return head->ip;
-    }
+    if (slice->service != pass.head_service_name) continue;
+    if (std::ranges::contains(slice->addresses, head->ip)) return head->ip;
+    // Its Service may be of the family of its second address.
+    const bool other_family =
+        std::ranges::any_of(slice->addresses, [&](const std::string& address) {
+          return address.contains(':') != head->ip.contains(':');
+        });
+    if (other_family && std::ranges::contains(slice->pods, head->meta.uid)) return head->ip;
   }
   return {};
 }
@@ -84,9 +88,12 @@ void plan_joining(Pass& pass) {
   const std::string_view address = published_head(pass);
   if (address.empty()) return;
   for (const ray::Pod* worker : workers) {
-    if (worker->awaits_signal && worker->signal != address) {
-      pass.annotate_pod(*worker, {{ray::annotation::head_address, address}});
-    }
+    if (!worker->awaits_signal || worker->signal == address) continue;
+    // A mesh's proxy either blocks an init container or answers in the head's place. So the
+    // worker is told when it need not look.
+    if (worker->meshed && !pass.census.head()->ready) continue;
+    const std::string signal = std::string(address) + (worker->meshed ? "\nready" : "");
+    pass.annotate_pod(*worker, {{ray::annotation::head_address, signal}});
   }
 }
 

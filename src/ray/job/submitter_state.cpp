@@ -2,6 +2,7 @@
 
 #include <format>
 
+#include "kube/injection.hpp"
 #include "ray/job/submitter.hpp"
 #include "ray/names.hpp"
 
@@ -30,7 +31,7 @@ SubmitterPod SubmitterPod::read(JsonView object) {
       .created = object["metadata"]["creationTimestamp"].string(),
       .container = controller["kind"].text() == clusters.kind
                        ? std::string(submitter_container_name)
-                       : object["spec"]["containers"].at(0)["name"].string(),
+                       : kube::first_container(object["spec"])["name"].string(),
       .takes_orders = object["spec"]["volumes"].find("name", order_volume_name).present(),
       .order = object["metadata"]["annotations"][annotation::submitter_order].string()};
   pod.owner = {pod.meta.key.ns, controller["name"].string()};

@@ -21,6 +21,7 @@ LAST_WAIT = 10
 SUBMISSION_PATIENCE = 90
 # Ray's tail lags by seconds, which a short job would notice. A long one's log may not fit memory.
 SHORT_JOB = 10
+ISTIO_AGENT_PORT = 15020
 # The shell on the cluster has its own.
 SHELL_OWN = {"PWD", "OLDPWD", "SHLVL", "_"}
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
@@ -309,6 +310,19 @@ class Submitter:
             time.sleep(max(pause, min(2, (now - (self.seen_at or now)) / 30)))
 
 
+def end_mesh_proxy() -> None:
+    # Unless it is a native sidecar, Istio's proxy would keep the Job's pod running for ever.
+    try:
+        if "istio-proxy" in json.loads(os.environ["RAYWAY_ISTIO_STATUS"])["containers"]:
+            agent = http.client.HTTPConnection("localhost", ISTIO_AGENT_PORT, timeout=5)
+            agent.request("POST", "/quitquitquit")
+            agent.getresponse()
+    except (KeyError, TypeError, ValueError):
+        pass
+    except (OSError, http.client.HTTPException) as error:
+        say(f"cannot end Istio's proxy: {error}")
+
+
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     submission = json.loads(os.environ["RAYWAY_SUBMISSION"])
@@ -321,6 +335,8 @@ def main() -> None:
         say(f"Ray refused the job: {error}")
         leave_verdict({"refused": True})
         sys.exit(1)
+    finally:
+        end_mesh_proxy()
 
 
 if __name__ == "__main__":

@@ -10,7 +10,8 @@ server=GCS silence=0.3
 # Without one, look once a minute: on the minute, so that many workers leave one miss.
 step="operator: the head has no address yet"
 while true; do
-  read -r address <"$signal"
+  { read -r address && read -r verdict; } <"$signal"
+  [[ $verdict == ready ]] && break
   printf -v minute '%(%M)T' -1
   if [[ $address ]] && reach "$address"; then
     reach "$FQ_RAY_IP" && break
