@@ -16,7 +16,8 @@ installCRDs: true
 replicas: 1
 leaderElection:
   enabled: true
-  # Where the Lease ray-operator-leader is kept. Empty for the release's namespace.
+  # Where the Lease ray-operator-leader is kept. Empty for the release's namespace. Beside KubeRay,
+  # name KubeRay's.
   namespace: ""
 
 # Empty for all. Otherwise the operator and the gateway get a Role in each.
@@ -29,6 +30,11 @@ batchScheduler: ""
 
 # For example {RayMultiHostIndexing: false}.
 featureGates: {}
+# KubeRay's configuration file, as far as it adds to pods: headSidecarContainers,
+# workerSidecarContainers, defaultContainerEnvs, defaultPodLabels and defaultPodAnnotations.
+config: {}
+# Reach the heads' dashboards through the API server.
+useKubernetesProxy: false
 # Further flags of `rayway operator`, such as --log-level=debug.
 extraArgs: []
 # As in a container, for example [{name: ENABLE_RAY_HEAD_CLUSTER_IP_SERVICE, value: "true"}].
@@ -94,6 +100,8 @@ gateway:
   tokenSecrets: []
   service:
     type: ClusterIP
+    # PreferDualStack for an address of each family.
+    ipFamilyPolicy: ""
     annotations: {}
   ingress:
     enabled: false

@@ -6,6 +6,7 @@
 #include "client/head_token.hpp"
 #include "client/ray_head.hpp"
 #include "io/system.hpp"
+#include "kube/injection.hpp"
 #include "kube/resource.hpp"
 #include "ray/head_access.hpp"
 
@@ -55,7 +56,7 @@ io::Task<base::Result<http::Response>> ask_dashboard(Api& api, kube::Key head_po
   http::Headers headers;
   if (!token->empty()) headers.emplace_back("X-Ray-Authorization", "Bearer " + *token);
   const std::string path =
-      std::format("{}:{}/proxy{}", pod_path, dashboard_port(spec["containers"].at(0)), target);
+      std::format("{}:{}/proxy{}", pod_path, dashboard_port(kube::first_container(spec)), target);
   co_return check_reply(co_await api.get_proxied(path, std::move(headers), deadline));
 }
 

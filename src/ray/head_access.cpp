@@ -1,6 +1,7 @@
 #include "ray/head_access.hpp"
 
 #include "base/text.hpp"
+#include "kube/injection.hpp"
 #include "kube/syntax.hpp"
 #include "ray/caller.hpp"
 #include "ray/certificates.hpp"
@@ -51,7 +52,7 @@ TokenSource from_variable(JsonView variable) {
 TokenSource from_file(JsonView pod_spec, std::string_view path) {
   JsonView innermost;
   std::size_t depth = 0;
-  for (const JsonView mount : pod_spec["containers"].at(0)["volumeMounts"].items()) {
+  for (const JsonView mount : kube::first_container(pod_spec)["volumeMounts"].items()) {
     std::string_view at = mount["mountPath"].text();
     if (at.ends_with('/')) at.remove_suffix(1);
     const bool holds = path.starts_with(at) && (path == at || path[at.size()] == '/');
@@ -70,7 +71,7 @@ TokenSource from_file(JsonView pod_spec, std::string_view path) {
 // In Ray's order. Without a mode, a token that the pod is given is taken to be in use, as it is
 // from Ray 2.61 on.
 TokenSource find_token(JsonView pod_spec, std::string_view cluster) {
-  const JsonView ray = pod_spec["containers"].at(0);
+  const JsonView ray = kube::first_container(pod_spec);
   const std::string mode =
       base::to_lower(literal_of(find_variable(ray, mode_variable)).value_or(""));
   if (!mode.empty() && mode != "token") return {};
@@ -94,7 +95,7 @@ HeadAccess HeadAccess::of_pod(JsonView pod) {
 
 HeadAccess HeadAccess::read(JsonView pod_spec, std::string_view cluster) {
   HeadAccess access{.token = find_token(pod_spec, cluster)};
-  if (const auto tls = literal_of(find_variable(pod_spec["containers"].at(0), "RAY_USE_TLS"))) {
+  if (const auto tls = literal_of(find_variable(kube::first_container(pod_spec), "RAY_USE_TLS"))) {
     access.tls = is_on(*tls);
   }
   const JsonView secret = pod_spec["volumes"].find("name", tls_volume_name)["secret"]["secretName"];

@@ -3,6 +3,7 @@
 #include <format>
 
 #include "base/text.hpp"
+#include "kube/injection.hpp"
 #include "ray/pod.hpp"
 #include "ray/validation.hpp"
 
@@ -104,7 +105,7 @@ ClusterFacts ClusterFacts::read(JsonView object) {
 
 HeadFacts HeadFacts::read(JsonView object) {
   const ray::Pod pod = ray::Pod::read(object);
-  const JsonView container = object["spec"]["containers"].at(0);
+  const JsonView container = kube::first_container(object["spec"]);
   const JsonView state =
       object["status"]["containerStatuses"].find("name", container["name"].text());
   const std::string_view command = generated_command(container);

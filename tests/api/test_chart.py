@@ -121,10 +121,10 @@ def test_cluster_wide_rights_are_exactly_those_needed(release):
     release.apply(installCRDs=False)
     assert_has_operator_rights(release, "")
     leases = ("coordination.k8s.io", "leases")
-    own = release.namespace
-    assert release.verbs(own, *leases, "ray-operator-leader") == {"create", "get", "update"}
+    own, watch = release.namespace, {"list", "watch"}
+    assert release.verbs(own, *leases, "ray-operator-leader") == {"create", "get", "update", *watch}
     assert release.verbs(own, *leases, "other") == {"create"}
-    assert release.verbs("kube-system", *leases, "ray-operator-leader") == set()
+    assert release.verbs("kube-system", *leases, "ray-operator-leader") == watch
 
 
 def test_watching_namespaces_grants_nothing_elsewhere(plane, release):
@@ -132,7 +132,9 @@ def test_watching_namespaces_grants_nothing_elsewhere(plane, release):
     release.apply(installCRDs=False, watchNamespaces=watched)
     for namespace in watched:
         assert_has_operator_rights(release, namespace)
-    assert rights(release, release.namespace) == rights(release, "") == {}
+    assert rights(release, "") == {}
+    beside_lease = {("", "pods"): {"list", "watch"}, ("", "configmaps"): {"get"}}
+    assert rights(release, release.namespace) == beside_lease
     for resource in ("clusterroles", "clusterrolebindings"):
         assert plane.admin.list(resource, labels="app.kubernetes.io/name=rayway") == []
 

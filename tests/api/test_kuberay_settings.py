@@ -135,7 +135,9 @@ def test_a_bad_file_is_named(start_operator, tmp_path, text, flags, named):
     assert named in operator.output()
 
 
-def test_the_chart_mounts_the_file_and_rolls_when_it_changes(control_plane, start_operator, tmp_path):
+def test_the_chart_mounts_the_file_and_rolls_when_it_changes(
+    control_plane, start_operator, tmp_path
+):
     release = Release(control_plane)
     values = {"installCRDs": False, "watchNamespaces": [release.namespace]}
     release.apply(**values, config=DEFAULTS, useKubernetesProxy=True)

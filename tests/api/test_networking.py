@@ -121,7 +121,9 @@ def test_the_mesh_service_and_protocols_follow_the_annotations(operator, create,
     cluster = create(manifest).bring_up()
 
     def protocols():
-        return {port["port"]: port["appProtocol"] for port in cluster.head_service()["spec"]["ports"]}
+        return {
+            port["port"]: port["appProtocol"] for port in cluster.head_service()["spec"]["ports"]
+        }
 
     service = cluster.child("services", "-mesh")
     assert service["metadata"]["annotations"]["networking.istio.io/exportTo"] == "."

@@ -9,7 +9,7 @@ from tests.harness.serving import Service, example_code, service_spec
 
 pytestmark = pytest.mark.full
 
-NODES = "import ray; ray.init(log_to_driver=False); print(*{n['NodeManagerAddress'] for n in ray.nodes()})"
+NODES = "import ray; ray.init(); print(*(node['NodeManagerAddress'] for node in ray.nodes()))"
 
 
 @pytest.fixture(scope="module")

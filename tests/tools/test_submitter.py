@@ -123,7 +123,10 @@ def test_a_refusal_is_reported(start):
 @pytest.mark.parametrize(
     ("status", "requests"),
     [
-        ('{"initContainers": ["istio-init"], "containers": ["istio-proxy"]}', [b"POST /quitquitquit"]),
+        (
+            '{"initContainers": ["istio-init"], "containers": ["istio-proxy"]}',
+            [b"POST /quitquitquit"],
+        ),
         ('{"initContainers": ["istio-proxy"], "containers": null}', []),
         ("", []),
     ],

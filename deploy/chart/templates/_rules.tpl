@@ -71,6 +71,16 @@
   resources: [workloads, podgroups]
   verbs: [get, create, patch, delete]
 {{- end }}
+# To see a KubeRay that holds another Lease.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [ray-operator-leader]
+  verbs: [list, watch]
+{{- if .Values.useKubernetesProxy }}
+- apiGroups: [""]
+  resources: [pods/proxy]
+  verbs: [get, create, update]
+{{- end }}
 # The operator does not use this, but can grant Ray's autoscaler only what it holds.
 - apiGroups: [""]
   resources: [pods/resize]
@@ -85,7 +95,14 @@
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   resourceNames: [ray-operator-leader]
-  verbs: [get, update]
+  verbs: [get, list, watch, update]
+# To see whether a KubeRay here waits for that Lease too.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get]
 {{- end }}
 
 {{- define "rayway.gateway.watchRules" -}}

@@ -25,7 +25,12 @@ spec:
   template:
     metadata:
       labels: {{- merge (dict) $labels (.Values.podLabels | default dict) | toYaml | nindent 8 }}
-      {{- with .Values.podAnnotations }}
+      {{- $annotations := .Values.podAnnotations | default dict }}
+      {{- with .Values.config }}
+      {{- /* The operator reads the file once. */}}
+      {{- $annotations = merge (dict "rayway.dev/config-hash" (toJson . | sha256sum)) $annotations }}
+      {{- end }}
+      {{- with $annotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
@@ -35,6 +40,11 @@ spec:
       {{- with get $.Values $key }}
       {{- dict $key . | toYaml | nindent 6 }}
       {{- end }}
+      {{- end }}
+      {{- if .Values.config }}
+      volumes:
+        - name: config
+          configMap: {name: {{ include "rayway.name" . }}-config}
       {{- end }}
       containers:
         - name: operator
@@ -55,6 +65,12 @@ spec:
             {{- fail "batchScheduler and featureGates.KubernetesWAS each select a scheduler; remove one" }}
             {{- end }}
             - --batch-scheduler={{ . }}
+            {{- end }}
+            {{- if .Values.config }}
+            - --config=/etc/rayway/config.yaml
+            {{- end }}
+            {{- if .Values.useKubernetesProxy }}
+            - --use-kubernetes-proxy
             {{- end }}
             {{- $gates := list }}
             {{- range $gate, $enabled := .Values.featureGates }}
@@ -77,6 +93,10 @@ spec:
             {{- end }}
           {{- with .Values.env }}
           env: {{- toYaml . | nindent 12 }}
+          {{- end }}
+          {{- if .Values.config }}
+          volumeMounts:
+            - {name: config, mountPath: /etc/rayway, readOnly: true}
           {{- end }}
           ports:
             - {name: health, containerPort: 8082}

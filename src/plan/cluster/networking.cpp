@@ -1,3 +1,5 @@
+#include "ray/networking.hpp"
+
 #include <format>
 
 #include "kube/managed.hpp"
@@ -114,6 +116,8 @@ void plan_networking(Pass& pass) {
                 ray::worker_service_name(pass.cluster), wanted_worker_service(pass));
   plan_optional(pass, kube::services, pass.observed.services, ray::serve_service_name(pass.cluster),
                 wanted_serve_service(pass));
+  plan_optional(pass, kube::services, pass.observed.services, ray::mesh_service_name(pass.cluster),
+                ray::build_mesh_service(pass.cluster, pass.spec));
   plan_optional(pass, kube::ingresses, pass.observed.ingresses, ray::ingress_name(pass.cluster),
                 wanted_ingress(pass));
 }

@@ -113,7 +113,11 @@ json::object build_submitter_job(const Job& job, const JobSpec& spec, const Clus
   json::object container = pod_spec["containers"].as_array().front().as_object();
   add_variables(container, job, dashboard_url(cluster, settings));
   add_token(pod_spec, container, cluster, cluster_spec);
-  if (!spec.has_own_submitter()) run_own_program(pod_spec, container, job, spec, settings);
+  if (!spec.has_own_submitter()) {
+    run_own_program(pod_spec, container, job, spec, settings);
+    kube::append_env_from_field(container, "RAYWAY_ISTIO_STATUS",
+                                "metadata.annotations['sidecar.istio.io/status']");
+  }
   pod_spec["containers"].as_array().front() = std::move(container);
 
   json::object submitter = kube::new_child(jobs, job.meta, batch_jobs, job.stem(), labels);

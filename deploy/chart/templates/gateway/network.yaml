@@ -20,6 +20,9 @@ metadata: {{- toYaml $metadata | nindent 2 }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 spec:
+  {{- with ($gateway.service).ipFamilyPolicy }}
+  ipFamilyPolicy: {{ . }}
+  {{- end }}
   type: {{ ($gateway.service).type }}
   selector: {{- include "rayway.gateway.selector" . | nindent 4 }}
   ports:
