@@ -28,6 +28,17 @@ io::GrpcCall gcs_call(const HeadPort& gcs, std::string_view path, std::string me
           .reply_bytes = small_reply_bytes};
 }
 
+io::GrpcCall within_cluster(io::GrpcCall call, std::string cluster_id) {
+  call.metadata.emplace_back("ray_cluster_id", std::move(cluster_id));
+  return call;
+}
+
+io::GrpcCall list_nodes(const HeadPort& gcs, std::string cluster_id) {
+  io::GrpcCall call = gcs_call(gcs, wire::gcs_path::all_nodes, wire::live_nodes_request());
+  call.reply_bytes = node_list_bytes;
+  return within_cluster(std::move(call), std::move(cluster_id));
+}
+
 base::Result<http::Address> to_address(const wire::Raylet& raylet) {
   auto address = http::parse_address(http::Address{raylet.host, raylet.port}.text());
   if (address && !raylet.host.empty() && raylet.host.size() <= longest_host) return address;
@@ -78,11 +89,22 @@ io::Task<base::Result<std::string>> cluster_id(HeadPort gcs, base::Instant deadl
 
 io::Task<base::Result<http::Address>> head_raylet(HeadPort gcs, std::string cluster_id,
                                                   base::Instant deadline) {
-  io::GrpcCall call = gcs_call(gcs, wire::gcs_path::all_nodes, wire::live_nodes_request());
-  call.metadata.emplace_back("ray_cluster_id", std::move(cluster_id));
-  call.reply_bytes = node_list_bytes;
-  const auto reply = co_await io::call_grpc(std::move(call), deadline);
+  const auto reply = co_await io::call_grpc(list_nodes(gcs, std::move(cluster_id)), deadline);
   co_return reply.and_then(wire::read_head_raylet).and_then(to_address);
+}
+
+io::Task<base::Result<std::vector<wire::Node>>> live_nodes(HeadPort gcs, std::string cluster_id,
+                                                           base::Instant deadline) {
+  const auto reply = co_await io::call_grpc(list_nodes(gcs, std::move(cluster_id)), deadline);
+  co_return reply.and_then(wire::read_live_nodes);
+}
+
+io::Task<base::Result<>> drain_node(HeadPort gcs, std::string cluster_id, std::string node_id,
+                                    base::Time end, base::Instant deadline) {
+  io::GrpcCall call = gcs_call(gcs, wire::gcs_path::drain_node, wire::drain_request(node_id, end));
+  const auto reply =
+      co_await io::call_grpc(within_cluster(std::move(call), std::move(cluster_id)), deadline);
+  co_return reply.transform([](const std::string&) {});
 }
 
 }  // namespace rayway::client

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.hpp"
 #include "http/message.hpp"
@@ -10,8 +11,9 @@
 #include "io/task.hpp"
 #include "io/tls.hpp"
 #include "ray/runtime.hpp"
+#include "ray/wire/gcs.hpp"
 
-// Read-only calls to a head. It is not trusted: replies are bounded and checked.
+// Calls to a head. It is not trusted: replies are bounded and checked.
 namespace rayway::client {
 
 struct HeadPort {
@@ -41,5 +43,12 @@ io::Task<base::Result<std::string>> cluster_id(HeadPort gcs, base::Instant deadl
 // Where the head's raylet tells other nodes to reach it.
 io::Task<base::Result<http::Address>> head_raylet(HeadPort gcs, std::string cluster_id,
                                                   base::Instant deadline);
+
+io::Task<base::Result<std::vector<ray::wire::Node>>> live_nodes(HeadPort gcs,
+                                                                std::string cluster_id,
+                                                                base::Instant deadline);
+// Ray is told that the node will be gone by `end`.
+io::Task<base::Result<>> drain_node(HeadPort gcs, std::string cluster_id, std::string node_id,
+                                    base::Time end, base::Instant deadline);
 
 }  // namespace rayway::client

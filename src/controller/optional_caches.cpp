@@ -8,6 +8,7 @@
 #include "io/system.hpp"
 #include "kube/api_error.hpp"
 #include "ray/certificates.hpp"
+#include "ray/disruption_budget.hpp"
 #include "ray/network_policies.hpp"
 #include "ray/openshift_route.hpp"
 
@@ -99,11 +100,13 @@ struct OptionalCaches::State {
         const std::function<void()>& on_state)
       : api(client),
         network_policies(api, ray::network_policies, namespaces, on_change, on_state),
+        budgets(api, ray::disruption_budgets, namespaces, on_change, on_state),
         routes(api, ray::openshift_routes, namespaces, on_change, on_state),
         certificates(api, ray::certificates, namespaces, on_change, on_state) {}
 
   client::Api& api;
   Watch<ray::Child> network_policies;
+  Watch<ray::Child> budgets;
   Watch<ray::Child> routes;
   Watch<ray::Certificate> certificates;
   bool needs_certificates = false;
@@ -119,6 +122,7 @@ OptionalCaches::~OptionalCaches() = default;
 io::Task<> OptionalCaches::run() {
   io::TaskGroup watches;
   watches.spawn(state_->network_policies.run());
+  watches.spawn(state_->budgets.run());
   watches.spawn(state_->routes.run_if_served(state_->api));
   if (co_await state_->certificates_needed.wait()) watches.spawn(state_->certificates.run());
   co_await watches.join();
@@ -132,12 +136,14 @@ void OptionalCaches::notice(const ray::Cluster& cluster) {
 
 void OptionalCaches::observe(const kube::Key& cluster, plan::cluster::Observed& observed) const {
   observed.network_policies = state_->network_policies.listing(cluster);
+  observed.budgets = state_->budgets.listing(cluster);
   observed.routes = state_->routes.listing(cluster);
   observed.certificates = state_->certificates.listing(cluster);
 }
 
 void OptionalCaches::record_write(const kube::Resource& resource, base::JsonView reply) {
   state_->network_policies.record_write(resource, reply);
+  state_->budgets.record_write(resource, reply);
   state_->routes.record_write(resource, reply);
   state_->certificates.record_write(resource, reply);
 }

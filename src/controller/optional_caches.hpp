@@ -15,8 +15,8 @@ namespace rayway::controller {
 inline constexpr base::Duration removal_delay = std::chrono::milliseconds(150);
 
 // The children of RayClusters whose kinds the API server may lack, or the operator may not be
-// allowed to list: NetworkPolicies, Routes and Certificates. Only a cluster that uses one waits
-// for it.
+// allowed to list: NetworkPolicies, disruption budgets, Routes and Certificates. Only a cluster
+// that uses one waits for it.
 class OptionalCaches {
  public:
   using OnChange = std::function<void(const kube::Key& cluster, base::Duration delay)>;

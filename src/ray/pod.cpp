@@ -1,8 +1,11 @@
 #include "ray/pod.hpp"
 
 #include "base/text.hpp"
+#include "ray/change_options.hpp"
+#include "ray/drift.hpp"
 #include "ray/head_access.hpp"
 #include "ray/spec_hash.hpp"
+#include "ray/traits.hpp"
 #include "ray/wait_container.hpp"
 
 namespace rayway::ray {
@@ -28,6 +31,22 @@ Pod::Stamp read_stamp(std::string_view version) {
 }
 
 base::Time read_time(JsonView time) { return base::parse_time(time.text()).value_or(base::Time()); }
+
+// What drains and rolls go by.
+void read_making(Pod& pod, JsonView annotations, JsonView spec) {
+  const JsonView ray = spec["containers"].at(0);
+  if (annotations[annotation::group_hash].text().starts_with(group_hash_prefix)) {
+    pod.group_hash = annotations[annotation::group_hash].string();
+  } else if (pod.type != NodeType::other) {
+    pod.traits = fingerprint_traits(spec);
+  }
+  pod.image = ray["image"].string();
+  pod.declared_version = annotations[annotation::declared_version].string();
+  pod.drains_itself = has_drain_hook(ray);
+  pod.grace_period =
+      std::chrono::seconds(spec["terminationGracePeriodSeconds"].integer().value_or(0));
+  pod.drain_deadline = base::parse_time(annotations[annotation::drain_until].text());
+}
 
 }  // namespace
 
@@ -70,6 +89,7 @@ Pod Pod::read(JsonView object) {
   pod.awaits_signal = pod.phase == Phase::pending &&
                       object["spec"]["volumes"].find("name", signal_volume_name).present();
   if (pod.type == NodeType::head) pod.token_secret = HeadAccess::read(object["spec"]).token.secret;
+  read_making(pod, annotations, object["spec"]);
   if (!pod.ready) pod.obstacle = find_obstacle(object);
   return pod;
 }

@@ -23,6 +23,10 @@ constexpr char clean_redis_source[] = {
 #embed "scripts/clean_redis.py"
     , 0};
 
+constexpr char drain_source[] = {
+#embed "scripts/drain.sh"
+    , 0};
+
 constexpr char poll_health_source[] = {
 #embed "scripts/poll_health.sh"
     , 0};
@@ -59,5 +63,10 @@ std::string wait_for_redis_script() {
 }
 
 std::string clean_redis_script() { return compact(clean_redis_source, true); }
+
+std::string drain_script(std::int64_t seconds) {
+  static const std::string body = compact(drain_source);
+  return std::format("seconds={}\n{}", seconds, body);
+}
 
 }  // namespace rayway::ray

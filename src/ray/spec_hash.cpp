@@ -58,6 +58,26 @@ void blank_group(json::object& group) {
   pod_spec.erase("schedulingGates");
 }
 
+std::string digest(json::object fields) {
+  return std::format("{:016X}", base::fingerprint(base::to_text(canonical(std::move(fields)))));
+}
+
+void copy_fields(json::object& into, base::JsonView from,
+                 std::initializer_list<std::string_view> keys) {
+  for (const std::string_view key : keys) into[key] = from[key].value();
+}
+
+// Kueue writes these into the templates of a running cluster when it admits more workers.
+void blank_admission(json::object& pod_template) {
+  base::object_at(pod_template, "spec").erase("schedulingGates");
+  for (const std::string_view key : {"labels", "annotations"}) {
+    json::object& map = base::object_at(base::object_at(pod_template, "metadata"), key);
+    for (auto* member = map.begin(); member != map.end();) {
+      member = member->key().starts_with("kueue.x-k8s.io/") ? map.erase(member) : std::next(member);
+    }
+  }
+}
+
 }  // namespace
 
 std::string spec_hash(const ClusterSpec& spec) {
@@ -68,7 +88,29 @@ std::string spec_hash(const ClusterSpec& spec) {
   for (json::value& group : base::array_at(hashed, "workerGroupSpecs")) {
     if (group.is_object()) blank_group(group.get_object());
   }
-  return std::format("{:016X}", base::fingerprint(base::to_text(canonical(std::move(hashed)))));
+  return digest(std::move(hashed));
+}
+
+// Two parts: what a worker must have in common with its head, and the rest.
+std::string group_hash(const ClusterSpec& spec, const Group& group) {
+  json::object shared;
+  copy_fields(shared, spec.tree(), {"authOptions", "tlsOptions"});
+  shared["port"] = gcs_port.of(spec.head());
+
+  json::object own;
+  copy_fields(own, group.spec, {"template", "rayStartParams", "resources", "labels"});
+  blank_admission(base::object_at(own, "template"));
+  copy_fields(own, spec.tree(), {"historyServerOptions"});
+  if (group.type == NodeType::head) copy_fields(own, spec.tree(), {"gcsFaultToleranceOptions"});
+  if (group.type == NodeType::head && spec.autoscales()) {
+    own["autoscales"] = true;
+    // The autoscaler reads its other options as it runs.
+    copy_fields(base::object_at(own, "autoscalerOptions"), spec["autoscalerOptions"],
+                {"image", "imagePullPolicy", "resources", "securityContext", "command", "args",
+                 "env", "envFrom", "volumeMounts", "version"});
+  }
+  return std::format("{}{}-{}", group_hash_prefix, digest(std::move(shared)),
+                     digest(std::move(own)));
 }
 
 }  // namespace rayway::ray

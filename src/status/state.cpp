@@ -4,6 +4,7 @@
 
 #include "ray/cluster_status.hpp"
 #include "ray/cron_job.hpp"
+#include "ray/drift.hpp"
 #include "ray/names.hpp"
 #include "ray/service/spec.hpp"
 #include "status/serve.hpp"
@@ -112,7 +113,9 @@ State cluster_state(JsonView cluster) {
   const std::string waits = ready.present() ? explanation(ready) : kuberay_waits(status);
   if (ready.present() ? holds(ready) : state == "ready" && waits.empty()) {
     const JsonView unapplied = condition_of(status, condition::spec_not_applied);
-    return {"Ready", Mood::good, ready.present() && holds(unapplied) ? explanation(unapplied) : ""};
+    const JsonView note =
+        holds(unapplied) ? unapplied : condition_of(status, condition::pods_outdated);
+    return {"Ready", Mood::good, ready.present() && holds(note) ? explanation(note) : ""};
   }
   const bool was_ready = state == "ready" || holds(condition_of(status, condition::provisioned));
   return {was_ready ? "NotReady" : "Starting", Mood::busy, waits};

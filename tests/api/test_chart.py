@@ -39,6 +39,7 @@ RIGHTS = {
     ("", "events"): "create",
     ("networking.k8s.io", "ingresses"): MANAGE,
     ("networking.k8s.io", "networkpolicies"): MANAGE,
+    ("policy", "poddisruptionbudgets"): MANAGE,
     ("route.openshift.io", "routes"): MANAGE,
     ("cert-manager.io", "certificates"): "get list watch create patch",
     ("cert-manager.io", "issuers"): "get create patch",

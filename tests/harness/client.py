@@ -31,6 +31,7 @@ _API_VERSIONS = {
     "discovery.k8s.io/v1": "endpointslices",
     "gateway.networking.k8s.io/v1": "gateways httproutes",
     "networking.k8s.io/v1": "ingresses networkpolicies",
+    "policy/v1": "poddisruptionbudgets",
     "ray.io/v1": "rayclusters raycronjobs rayjobs rayservices",
     "rbac.authorization.k8s.io/v1": "clusterrolebindings clusterroles rolebindings roles",
     "route.openshift.io/v1": "routes",

@@ -1,10 +1,14 @@
+#include "ray/drift.hpp"
+
 #include <format>
+#include <map>
 
 #include "base/text.hpp"
 #include "checks/live/rules.hpp"
 #include "checks/live/verdicts.hpp"
-#include "kube/quantity.hpp"
+#include "ray/change_options.hpp"
 #include "ray/names.hpp"
+#include "ray/traits.hpp"
 
 // Pods that their owner's spec no longer describes.
 namespace rayway::checks::live {
@@ -24,38 +28,6 @@ JsonView template_of(JsonView owner, const PodSet& set) {
   return spec["workerGroupSpecs"].find("groupName", group_of(set))["template"];
 }
 
-// Admission webhooks point images at mirrors, and pin them to digests.
-bool is_same_image(std::string_view wanted, std::string_view actual) {
-  if (!wanted.contains('@')) actual = actual.substr(0, actual.find('@'));
-  return wanted.substr(wanted.rfind('/') + 1) == actual.substr(actual.rfind('/') + 1);
-}
-
-void compare(JsonView wanted, JsonView actual, std::vector<std::string>& differences) {
-  if (!is_same_image(wanted["image"].text(), actual["image"].text())) {
-    differences.push_back(
-        std::format("image {} instead of {}", actual["image"].text(), wanted["image"].text()));
-  }
-  for (const std::string_view bound : {"requests", "limits"}) {
-    for (const auto& [key, amount] : wanted["resources"][bound].members()) {
-      const std::string_view name = key;
-      const auto asked = kube::Quantity::read(amount);
-      const auto given = kube::Quantity::read(actual["resources"][bound][name]);
-      if (asked.approximate() == given.approximate()) continue;
-      differences.push_back(
-          std::format("{}.{} {} instead of {}", bound, name, given.text(), asked.text()));
-    }
-  }
-  // Values may be secret, and an operator may append a variable of the same name.
-  for (const JsonView variable : wanted["env"].items()) {
-    const std::string_view name = variable["name"].text();
-    const JsonView first = wanted["env"].find("name", name);
-    const JsonView given = actual["env"].find("name", name);
-    if (!given.present() || given["value"].text() != first["value"].text()) {
-      differences.push_back(std::format("another value of {}", name));
-    }
-  }
-}
-
 std::string deletion(const Snapshot& snapshot, const PodSet& set) {
   const JsonView cluster = set.pod()["metadata"]["labels"][ray::label::cluster];
   if (!cluster.present()) return kubectl(snapshot, "delete pod " + set.name());
@@ -63,15 +35,38 @@ std::string deletion(const Snapshot& snapshot, const PodSet& set) {
                                        cluster.text(), ray::label::group, group_of(set)));
 }
 
+// Rayway's own word, which also covers what a comparison of containers misses.
+JsonView report_of(JsonView owner) {
+  const JsonView found = owner["status"]["conditions"].find("type", ray::condition::pods_outdated);
+  const bool current =
+      found["observedGeneration"].integer() == owner["metadata"]["generation"].integer();
+  return current && found["status"].text() == "True" ? found : JsonView();
+}
+
+Verdict reported(JsonView report, std::string text) {
+  const bool rolling = report["reason"].text() == ray::outdated::rolling;
+  return {&rule::pods_outdated, std::move(text),
+          (rolling ? "Wait for the roll." : "Do as the operator says.") +
+              quote("operator", report["message"].text()),
+          rolling ? Severity::info : Severity::warning};
+}
+
+bool is_orphan(JsonView owner, const PodSet& set) {
+  return set.role == Role::worker && owner["kind"].text() == ray::clusters.kind &&
+         !template_of(owner, set).present() &&
+         !set.pod()["metadata"]["annotations"][ray::annotation::drain_until].present();
+}
+
 }  // namespace
 
 void check_drift(const Snapshot& snapshot, Verdicts& verdicts) {
+  // The owners that have a pod with a difference to show.
+  std::map<std::string, bool> shown;
   for (const PodSet& set : snapshot.pods) {
     const JsonView owner = snapshot.find(set.owner);
     if (!set.is_ray() || set.is_terminating() || set.has_ended()) continue;
-    const JsonView wanted = template_of(owner, set);
-    if (!wanted.present() && set.role == Role::worker &&
-        owner["kind"].text() == ray::clusters.kind) {
+    bool& differs = shown[set.owner];
+    if (is_orphan(owner, set)) {
       verdicts.add(set,
                    {&rule::pods_orphaned,
                     std::format("is of group {}, which the spec no longer has.", group_of(set)),
@@ -79,21 +74,24 @@ void check_drift(const Snapshot& snapshot, Verdicts& verdicts) {
     }
     // If the spec has never changed, a difference is an admission webhook's doing.
     if (owner["metadata"]["generation"].integer() == 1) continue;
-    std::vector<std::string> differences;
-    for (const JsonView container : wanted["spec"]["containers"].items()) {
-      const std::string_view name = container["name"].text();
-      if (set.container(name).present()) {
-        compare(container, set.container(name), differences);
-      } else {
-        differences.push_back(std::format("no container {}", name));
-      }
-    }
+    const auto differences = ray::find_differences(set.spec(), template_of(owner, set)["spec"]);
     if (differences.empty()) continue;
-    verdicts.add(
-        set, {&rule::pods_outdated,
-              "differs from the spec: it has " +
-                  base::abbreviate(base::join(differences, "; "), 600) + ".",
-              "Have it made anew, which ends whatever runs on it:\n  " + deletion(snapshot, set)});
+    differs = true;
+    std::string text = "differs from the spec: it has " +
+                       base::abbreviate(base::join(differences, "; "), 600) + ".";
+    if (const JsonView report = report_of(owner); report.present()) {
+      verdicts.add(set, reported(report, std::move(text)));
+    } else {
+      verdicts.add(set, {&rule::pods_outdated, std::move(text),
+                         "Have it made anew, which ends whatever runs on it:\n  " +
+                             deletion(snapshot, set)});
+    }
+  }
+  for (const auto& [subject, differs] : shown) {
+    const JsonView owner = snapshot.find(subject);
+    if (const JsonView report = report_of(owner); report.present() && !differs) {
+      verdicts.add(owner, reported(report, "has pods that differ from its spec."));
+    }
   }
 }
 

@@ -2,9 +2,11 @@
 #include <utility>
 
 #include "plan/cluster/creation.hpp"
+#include "plan/cluster/draining.hpp"
 #include "plan/cluster/epoch.hpp"
 #include "plan/cluster/policies.hpp"
 #include "plan/cluster/replicas.hpp"
+#include "plan/cluster/rolling.hpp"
 
 namespace rayway::plan::cluster {
 namespace {
@@ -43,6 +45,7 @@ class GroupPlanner {
     survey_places();
     std::erase_if(kept_, [&](const Replica& replica) { return remove_if_unfit(replica); });
     remove_surplus();
+    leaving_ += roll(pass_, group_, kept_, leaving_);
     finish_replicas();
     add_replicas();
   }
@@ -88,13 +91,20 @@ class GroupPlanner {
     for (const ray::Pod* pod : replica.pods) pass_.remove_pod(*pod, why);
   }
 
+  void drain(const Replica& replica, const std::string& why) {
+    for (const ray::Pod* pod : replica.pods) retire(pass_, *pod, why);
+  }
+
   bool remove_if_unfit(const Replica& replica) {
     const auto is_listed = [&](const ray::Pod* pod) { return to_delete_.contains(pod->name()); };
     const auto dead = std::ranges::find_if(replica.pods, &ray::Pod::dead);
-    if (group_.suspended) {
-      remove(replica, "its group is suspended");
+    const auto drains = [](const ray::Pod* pod) { return pod->drain_deadline.has_value(); };
+    if (std::ranges::any_of(replica.pods, drains)) {
+      drain(replica, "its replica has begun to drain");
+    } else if (group_.suspended) {
+      drain(replica, "its group is suspended");
     } else if (std::ranges::any_of(replica.pods, is_listed)) {
-      remove(replica, "listed in workersToDelete");
+      drain(replica, "listed in workersToDelete");
     } else if (dead != replica.pods.end() && may_replace(pass_, **dead)) {
       remove(replica, (hosts_ > 1 ? (*dead)->name() : "it") + " " + (*dead)->obstacle.message);
     } else if (std::cmp_not_equal(replica.pods.size(), hosts_) && !is_unfinished(replica)) {
@@ -113,7 +123,7 @@ class GroupPlanner {
     // Only the autoscaler knows which workers are idle.
     if (pass_.spec.autoscales() && !pass_.settings.delete_unnamed_surplus) return;
     for (; std::cmp_greater(kept_.size(), wanted_); kept_.pop_back()) {
-      remove(kept_.back(), "scaling down");
+      drain(kept_.back(), "scaling down");
       ++leaving_;
     }
   }
@@ -225,7 +235,7 @@ void plan_workers(Pass& pass) {
   }
   for (const auto& [group, pods] : pass.census.workers) {
     if (groups.contains(group)) continue;
-    for (const ray::Pod* pod : pods) pass.remove_pod(*pod, "its group was removed");
+    for (const ray::Pod* pod : pods) retire(pass, *pod, "its group was removed");
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "kube/children.hpp"
+#include "ray/change_options.hpp"
 #include "ray/names.hpp"
 #include "ray/owned.hpp"
 #include "ray/spec_hash.hpp"
@@ -38,7 +39,8 @@ Cluster outline_cluster(const Service& service, const ServiceSpec& spec, std::st
                   .spec_text = base::to_text(spec["rayClusterConfig"].value())};
   // A copy of `public-serve`, say, would keep a door open after the service had closed it.
   std::erase_if(cluster.annotations, [](const auto& item) {
-    return item.first.starts_with("rayway.dev/") && item.first != annotation::gateway_tls_secret;
+    return item.first.starts_with("rayway.dev/") && item.first != annotation::gateway_tls_secret &&
+           !is_change_option(item.first);
   });
   return cluster;
 }

@@ -1,5 +1,6 @@
 #include "ray/wire/gcs.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "base/encoding.hpp"
@@ -35,9 +36,19 @@ namespace node_info {
 constexpr std::uint32_t address = 2;
 constexpr std::uint32_t port = 5;
 constexpr std::uint32_t state = 7;
+constexpr std::uint32_t instance_id = 13;
 constexpr std::uint32_t is_head_node = 25;
 constexpr std::uint64_t alive = 0;
 }  // namespace node_info
+
+// From autoscaler.proto.
+namespace drain {
+constexpr std::uint32_t reason = 2;
+constexpr std::uint32_t reason_message = 3;
+constexpr std::uint32_t deadline_ms = 4;
+// The one reason that a busy node accepts.
+constexpr std::int64_t preemption = 2;
+}  // namespace drain
 
 namespace sync {
 constexpr std::uint32_t batch_messages = 1;
@@ -46,7 +57,8 @@ constexpr std::uint32_t node_id = 4;
 constexpr std::uint64_t last_known_type = 1;
 }  // namespace sync
 
-// In CheckAliveRequest, UnregisterNodeRequest, GcsNodeInfo and NodeSelector alike.
+// In CheckAliveRequest, UnregisterNodeRequest, DrainNodeRequest, GcsNodeInfo and NodeSelector
+// alike.
 constexpr std::uint32_t node_id = 1;
 constexpr std::uint32_t registered_node_info = 1;
 
@@ -116,6 +128,32 @@ base::Result<Raylet> read_head_raylet(std::string_view reply) {
                   .port = static_cast<std::uint16_t>(port)};
   }
   return base::invalid("the head's raylet has not registered yet");
+}
+
+base::Result<std::vector<Node>> read_live_nodes(std::string_view reply) {
+  const auto message = open_reply(reply);
+  if (!message) return std::unexpected(message.error());
+  std::vector<Node> nodes;
+  for (const std::string_view bytes : message->repeated(reply_field::payload)) {
+    const auto node = Message::parse(bytes);
+    if (!node) return base::invalid("the list of nodes cannot be read");
+    if (node->integer(node_info::state) != node_info::alive) continue;
+    const auto text = [&](std::uint32_t field) {
+      return std::string(node->bytes(field).value_or(""));
+    };
+    nodes.push_back({.id = text(node_id),
+                     .host = text(node_info::address),
+                     .instance = text(node_info::instance_id),
+                     .is_head = node->integer(node_info::is_head_node) != 0});
+  }
+  if (std::ranges::any_of(nodes, &Node::is_head)) return nodes;
+  return base::invalid("the head's raylet has not registered yet");
+}
+
+std::string drain_request(std::string_view id, base::Time end) {
+  return bytes_field(node_id, id) + integer_field(drain::reason, drain::preemption) +
+         bytes_field(drain::reason_message, "Its pod is being deleted.") +
+         integer_field(drain::deadline_ms, end.time_since_epoch().count());
 }
 
 std::optional<Pieces> read_node_ids(std::string_view path, std::string_view request,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/result.hpp"
+#include "base/time.hpp"
 #include "ray/runtime.hpp"
 #include "ray/version.hpp"
 
@@ -28,6 +29,8 @@ inline constexpr std::string_view all_nodes = "/ray.rpc.NodeInfoGcsService/GetAl
 inline constexpr std::string_view check_alive = "/ray.rpc.NodeInfoGcsService/CheckAlive";
 inline constexpr std::string_view register_node = "/ray.rpc.NodeInfoGcsService/RegisterNode";
 inline constexpr std::string_view unregister_node = "/ray.rpc.NodeInfoGcsService/UnregisterNode";
+inline constexpr std::string_view drain_node =
+    "/ray.rpc.autoscaler.AutoscalerStateService/DrainNode";
 inline constexpr std::string_view start_sync = "/ray.rpc.syncer.RaySyncer/StartSync";
 }  // namespace gcs_path
 
@@ -48,6 +51,22 @@ struct Raylet {
 // For `all_nodes`.
 std::string live_nodes_request();
 base::Result<Raylet> read_head_raylet(std::string_view reply);
+
+struct Node {
+  std::string id;
+  std::string host;
+  // The name of its pod, if it has been told.
+  std::string instance;
+  bool is_head = false;
+
+  bool operator==(const Node&) const = default;
+};
+
+// A list without the head is an error: GCS may still be loading its state.
+base::Result<std::vector<Node>> read_live_nodes(std::string_view reply);
+
+// For `drain_node`. The node takes no new work, and ends once it is empty.
+std::string drain_request(std::string_view id, base::Time end);
 
 // What a head of that version would take for node ids in a unary request to `path`. Nothing if the
 // request cannot be read.
