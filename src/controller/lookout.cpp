@@ -71,7 +71,7 @@ class Sightings {
   io::Task<> follow(std::string ns) {
     io::TaskGroup watch;
     const auto informer = informers_.emplace(
-        informers_.end(), api_, resource_, std::vector{ns}, labels_, T::read,
+        informers_.end(), api_, resource_, std::vector<std::string>(1, ns), labels_, T::read,
         [this](const T*, const T*) { changed_.notify(); },
         client::WatchOptions{.fields = fields_,
                              .on_progress = [this] { notice_progress(); },
