@@ -1,6 +1,7 @@
 #include "ray/pod.hpp"
 
 #include "base/text.hpp"
+#include "kube/injection.hpp"
 #include "ray/change_options.hpp"
 #include "ray/drift.hpp"
 #include "ray/head_access.hpp"
@@ -34,7 +35,7 @@ base::Time read_time(JsonView time) { return base::parse_time(time.text()).value
 
 // What drains and rolls go by.
 void read_making(Pod& pod, JsonView annotations, JsonView spec) {
-  const JsonView ray = spec["containers"].at(0);
+  const JsonView ray = kube::first_container(spec);
   if (annotations[annotation::group_hash].text().starts_with(group_hash_prefix)) {
     pod.group_hash = annotations[annotation::group_hash].string();
   } else if (pod.type != NodeType::other) {
@@ -56,6 +57,7 @@ Pod Pod::read(JsonView object) {
   const JsonView status = object["status"];
   const JsonView index =
       labels[labels[label::replica_index].present() ? label::replica_index : label::worker_index];
+  const std::string_view signal = annotations[annotation::head_address].text();
   Pod pod{
       .meta = kube::read_meta(object),
       .group = labels[label::group].string(),
@@ -65,7 +67,7 @@ Pod Pod::read(JsonView object) {
       .type = read_type(labels[label::node_type].text()),
       .phase = read_phase(status["phase"].text()),
       .stamp = read_stamp(annotations[annotation::hash_version].text()),
-      .signal = annotations[annotation::head_address].string(),
+      .signal = std::string(signal.substr(0, signal.find('\n'))),
       .spec_hash = annotations[annotation::spec_hash].string(),
       .ip = status["podIP"].string(),
       .node = object["spec"]["nodeName"].string(),
@@ -73,8 +75,8 @@ Pod Pod::read(JsonView object) {
       .deletion_deadline = base::parse_time(object["metadata"]["deletionTimestamp"].text()),
   };
   pod.owner = {pod.meta.key.ns, labels[label::cluster].string()};
-  const JsonView ray =
-      status["containerStatuses"].find("name", object["spec"]["containers"].at(0)["name"].text());
+  const JsonView ray = status["containerStatuses"].find(
+      "name", kube::first_container(object["spec"])["name"].text());
   const JsonView readiness = status["conditions"].find("type", "Ready");
   // A sidecar can keep a pod Running long after Ray has gone.
   pod.dead = pod.phase == Phase::finished || (object["spec"]["restartPolicy"].text() == "Never" &&
@@ -86,6 +88,7 @@ Pod Pod::read(JsonView object) {
     pod.ready_since = read_time(readiness["lastTransitionTime"]);
     pod.ray_started = read_time(ray["state"]["running"]["startedAt"]);
   }
+  pod.meshed = kube::has_mesh_proxy(object["spec"]);
   pod.awaits_signal = pod.phase == Phase::pending &&
                       object["spec"]["volumes"].find("name", signal_volume_name).present();
   if (pod.type == NodeType::head) pod.token_secret = HeadAccess::read(object["spec"]).token.secret;

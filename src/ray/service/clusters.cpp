@@ -8,6 +8,7 @@
 #include "kube/children.hpp"
 #include "ray/change_options.hpp"
 #include "ray/names.hpp"
+#include "ray/networking.hpp"
 #include "ray/owned.hpp"
 #include "ray/spec_hash.hpp"
 
@@ -40,6 +41,7 @@ Cluster outline_cluster(const Service& service, const ServiceSpec& spec, std::st
   // A copy of `public-serve`, say, would keep a door open after the service had closed it.
   std::erase_if(cluster.annotations, [](const auto& item) {
     return item.first.starts_with("rayway.dev/") && item.first != annotation::gateway_tls_secret &&
+           item.first != mesh_annotation && item.first != app_protocols_annotation &&
            !is_change_option(item.first);
   });
   return cluster;
