@@ -163,6 +163,12 @@ TEST(DrainHook, GoesToWorkersWithoutOneOfTheirOwn) {
   }
 }
 
+TEST(DrainHook, GetsNoMoreTimeWhenAProbeFails) {
+  const json::value pod =
+      render(NodeType::worker, {.metadata = "{annotations: {rayway.dev/roll-workers: '1'}}"});
+  EXPECT_EQ(pod.at_pointer("/spec/containers/0/livenessProbe/terminationGracePeriodSeconds"), 30);
+}
+
 TEST(ChangeOptions, ThatCannotBeReadAreRefusedByName) {
   for (const std::string text : {"roll-workers: 'true'", "roll-workers: ''", "roll-workers: 101%",
                                  "disruption-budget: '-1'", "worker-drain-timeout: 25h"}) {

@@ -120,6 +120,13 @@ World wanting(const std::string& container) {
   return World().at("cluster", "/spec/workerGroupSpecs/0/template/spec/containers/0", container);
 }
 
+World reporting_drift(const std::string& generation) {
+  return World().edit("cluster",
+                      "{status: {conditions: [{type: PodsOutdated, status: 'True', reason: "
+                      "Rolling, message: w0 drains, " +
+                          generation + "}]}}");
+}
+
 struct Case {
   // Of all the findings. The first is the one that the case is about.
   std::vector<std::string_view> codes;
@@ -553,7 +560,16 @@ std::vector<Case> runtime_cases() {
        "limits.cpu 0",
        wanting("{resources: {limits: {cpu: 2}}}"),
        wanting("{resources: {limits: {cpu: 2}}}").edit("cluster", "{metadata: {generation: 1}}")},
-      {{"pods-orphaned"}, "group g", World().edit("cluster", "{spec: {workerGroupSpecs: []}}")},
+      {{"pods-outdated"},
+       "w0 drains",
+       reporting_drift("observedGeneration: 2"),
+       reporting_drift("observedGeneration: 1")},
+      {{"pods-orphaned"},
+       "group g",
+       World().edit("cluster", "{spec: {workerGroupSpecs: []}}"),
+       World()
+           .edit("cluster", "{spec: {workerGroupSpecs: []}}")
+           .edit("worker", "{metadata: {annotations: {rayway.dev/drain-until: soon}}}")},
   };
 }
 

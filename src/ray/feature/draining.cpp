@@ -15,6 +15,16 @@ using namespace std::chrono_literals;
 // Kubernetes' own.
 constexpr std::int64_t default_grace_seconds = 30;
 
+// kubelet also runs the hook when a probe fails, and a raylet that hangs is not worth the wait.
+void lengthen_grace(const PodDraft& draft, std::int64_t from, std::int64_t to) {
+  constexpr std::string_view field = "terminationGracePeriodSeconds";
+  draft.pod_spec()[field] = to;
+  for (const std::string_view probe : {"livenessProbe", "startupProbe"}) {
+    if (!draft.ray_container().contains(probe)) continue;
+    base::object_at(draft.ray_container(), probe).emplace(field, std::max<std::int64_t>(from, 1));
+  }
+}
+
 // In the pod it also covers evictions, has Ray's credentials, and needs no operator.
 void add_hook(const PodDraft& draft) {
   const auto timeout = ChangeOptions::read(draft.cluster).drain_timeout;
@@ -23,7 +33,7 @@ void add_hook(const PodDraft& draft) {
       draft.group.pod_spec()["terminationGracePeriodSeconds"].integer().value_or(
           default_grace_seconds);
   const std::int64_t grace = std::max<std::int64_t>(own, timeout.value_or(0s).count());
-  if (grace != own) draft.pod_spec()["terminationGracePeriodSeconds"] = grace;
+  if (grace != own) lengthen_grace(draft, own, grace);
 
   json::object& container = draft.ray_container();
   base::object_at(container, "lifecycle")["preStop"] = {

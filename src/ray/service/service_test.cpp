@@ -126,10 +126,12 @@ TEST(ServeService, StartsFromTheUsersAndKeepsItsOwnSelector) {
 }
 
 TEST(ServiceCluster, GetsTheUsersAnnotationsButOpensNothing) {
-  const Service service = make_service("{}", "{team: a, rayway.dev/public-serve: 'true'}");
+  const Service service = make_service(
+      "{}", "{team: a, rayway.dev/public-serve: 'true', rayway.dev/disruption-budget: '1'}");
   const json::value built = build_service_cluster(service, ServiceSpec(service), "s-1", false);
   const JsonView annotations = JsonView(built)["metadata"]["annotations"];
   EXPECT_EQ(annotations["team"].text(), "a");
+  EXPECT_EQ(annotations["rayway.dev/disruption-budget"].text(), "1");
   EXPECT_FALSE(annotations["rayway.dev/public-serve"].present());
 }
 

@@ -133,6 +133,17 @@ TEST(GcsWire, FindsTheRayletOfTheLivingHead) {
   EXPECT_THAT(read_head_raylet(others).error().message, HasSubstr("not registered"));
 }
 
+TEST(GcsWire, ListsLiveNodesOnlyWithTheirHead) {
+  const std::string worker =
+      bytes_field(2, bytes_field(1, "id") + bytes_field(2, "10.0.0.1") + bytes_field(13, "pod"));
+  const std::string dead = bytes_field(2, integer_field(7, 1));
+  const std::string head = bytes_field(2, integer_field(25, 1));
+  EXPECT_THAT(read_live_nodes(worker + dead + head).value(),
+              ElementsAre(Node{"id", "10.0.0.1", "pod"}, Node{.is_head = true}));
+  EXPECT_FALSE(read_live_nodes(worker));
+  EXPECT_FALSE(read_live_nodes(head + bytes_field(2, "\x08")));
+}
+
 TEST(Wire, NoReaderFindsMoreThanItsInputHolds) {
   std::mt19937_64 random(2);
   for (int round = 0; round < 20'000; ++round) {
