@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "kube/injection.hpp"
+#include "ray/certificates.hpp"
 #include "ray/change_options.hpp"
 #include "ray/drift.hpp"
 #include "ray/head_access.hpp"
@@ -91,7 +92,12 @@ Pod Pod::read(JsonView object) {
   pod.meshed = kube::has_mesh_proxy(object["spec"]);
   pod.awaits_signal = pod.phase == Phase::pending &&
                       object["spec"]["volumes"].find("name", signal_volume_name).present();
-  if (pod.type == NodeType::head) pod.token_secret = HeadAccess::read(object["spec"]).token.secret;
+  if (pod.type == NodeType::head) {
+    const HeadAccess access = HeadAccess::of_pod(object);
+    pod.token_secret = access.token.secret;
+    pod.tls_secret = access.tls_secret;
+  }
+  pod.certified_ip = annotations[annotation::certified_ip].text();
   read_making(pod, annotations, object["spec"]);
   if (!pod.ready) pod.obstacle = find_obstacle(object);
   return pod;

@@ -89,6 +89,13 @@ void check_owner(const Snapshot& snapshot, JsonView owner, Verdicts& verdicts) {
   const std::string name = kubectl_name(subject_of(owner));
   if (!refusal.empty()) {
     verdicts.add(owner, classify(snapshot, refusal));
+  } else if (const JsonView held = conditions.find("reason", "WaitingForCertificates");
+             short_of_pods && held.present()) {
+    verdicts.add(owner, {&rule::pods_missing,
+                         "waits for its certificates." + quote("Operator", held["message"].text()),
+                         "If that lasts, see what cert-manager says:\n  " +
+                             kubectl(snapshot, "describe certificates"),
+                         snapshot.age(owner) < 1min ? Severity::info : Severity::warning});
   } else if (short_of_pods && !untended) {
     verdicts.add(owner, {&rule::pods_missing,
                          std::format("has {} of its {} pods.", tally.present, tally.wanted),
