@@ -1,3 +1,6 @@
+// GCC misreads the list of one namespace once it has inlined an informer's constructor.
+#pragma GCC diagnostic ignored "-Wfree-nonheap-object"
+
 #include "controller/lookout.hpp"
 
 #include <list>
