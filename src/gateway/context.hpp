@@ -10,6 +10,7 @@
 #include "gateway/reviewer.hpp"
 #include "gateway/routes.hpp"
 #include "gateway/telemetry.hpp"
+#include "gateway/visits.hpp"
 
 namespace rayway::gateway {
 
@@ -23,6 +24,7 @@ struct Context {
   BufferBudget& lobby;
   Routes& routes;
   Pool& pool;
+  Visits& visits;
   Heads& heads;
   DialBacks& dial_backs;
   // Null without Kubernetes.

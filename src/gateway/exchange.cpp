@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "http/websocket.hpp"
 #include "io/system.hpp"
+#include "route/access.hpp"
 #include "route/balancing.hpp"
 
 namespace rayway::gateway {
@@ -155,6 +156,7 @@ Exchange::Outcome Exchange::admit(Hooks hooks) {
       break;
     }
     grant(forward->grant);
+    visit(*forward);
     const route::RouteRef route = forward->grant.route;
     if (route->state != State::serving) {
       if (auto refusal = co_await hold(*route, hooks)) co_return refusal;
@@ -177,6 +179,7 @@ Exchange::Outcome Exchange::admit(Hooks hooks) {
 }
 
 Exchange::Outcome Exchange::hold(const route::Route& route, const Hooks& hooks) {
+  if (auto refusal = check_waking(route)) co_return refusal;
   const base::Duration limit = context_.hold_timeout;
   const base::Instant until =
       began_ + (route::is_grpc(request_) ? limit : std::min(limit, http_hold_time));
@@ -196,7 +199,10 @@ bool Exchange::open(route::Forward& forward, bool keep_holding) {
   if (connection == nullptr) return false;
   route::prepare(request_, forward, caller());
   attach_head(connection->open(request_, bodiless_));
-  if (!grant_) ++session_->busy;
+  if (!grant_) {
+    ++session_->busy;
+    visit(forward);
+  }
   // Anyone can send these, so large ones count against the limit for as long as they are kept.
   if (forward.grant.route->public_serve && footprint(request_) > usual_head_size) {
     charge_to(context_.budget, footprint(request_));
@@ -232,6 +238,18 @@ void Exchange::grant(const route::Grant& granted) {
   grant_ = granted;
 }
 
+// Strangers neither wake a cluster nor keep it awake.
+void Exchange::visit(const route::Forward& forward) {
+  const route::Grant& granted = forward.grant;
+  if (!caller().tunnel && route::is_public(granted.target, granted.route.get())) return;
+  visit_ = context_.visits.begin(*granted.route);
+}
+
+std::optional<Refusal> Exchange::check_waking(const route::Route& route) const {
+  if (!route.asleep || context_.visits.fault.empty()) return std::nullopt;
+  return route::cannot_wake(route, context_.visits.fault);
+}
+
 io::Task<> Exchange::answer_own(route::Decision decision) {
   if (auto* const own = std::get_if<route::Answer>(&decision)) {
     answer(std::move(own->response));
@@ -239,6 +257,8 @@ io::Task<> Exchange::answer_own(route::Decision decision) {
     open_tunnel(std::move(*tunnel));
   } else if (const auto* const info = std::get_if<route::Describe>(&decision)) {
     grant(info->grant);
+    visit_ = context_.visits.begin(*grant_->route);
+    if (const auto refusal = check_waking(*grant_->route)) co_return refuse(*refusal);
     ray::Target target = grant_->target;
     if (grant_->route && grant_->route->balances()) target.role = ray::Role::service;
     std::string url = route::dashboard_url(request_, caller(), context_.settings, target);

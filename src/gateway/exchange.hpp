@@ -61,6 +61,8 @@ class Exchange final : public Relay {
   void choose_proxy(const route::Forward& forward);
   io::Task<base::Result<>> connect(const route::Forward& forward);
   void grant(const route::Grant& granted);
+  void visit(const route::Forward& forward);
+  [[nodiscard]] std::optional<route::Refusal> check_waking(const route::Route& route) const;
 
   void on_response(http::Response head, bool last) override;
   void on_head_lost(std::string_view why) override;
@@ -77,6 +79,7 @@ class Exchange final : public Relay {
   std::optional<route::Forward> forward_;
   // Kept while it is dialled, or the proxies with idle connections would get more than their share.
   std::optional<route::Proxy> proxy_;
+  Visits::Ticket visit_;
   std::optional<route::Refusal::Kind> refused_;
   base::Instant began_;
   std::optional<base::Instant> answered_;

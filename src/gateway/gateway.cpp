@@ -48,6 +48,7 @@ class Gateway {
                  .lobby = lobby_,
                  .routes = routes_,
                  .pool = pool_,
+.visits = visits_,
                  .heads = heads_,
                  .dial_backs = dial_backs_,
                  .reviewer = reviewer_.get(),
@@ -67,7 +68,7 @@ class Gateway {
     io::log::info("listening", {{"port", listener->port()}, {"version", options_.user_agent}});
     if (directory_) {
       services_.spawn(directory_->run());
-      services_.spawn(claimant_.emplace(*api_, options_.drain_lease, *directory_, pool_).run());
+      services_.spawn(claimant_.emplace(*api_, options_.drain_lease, *directory_, context_).run());
     }
     if (reviewer_) services_.spawn(reviewer_->run());
     services_.spawn(heads_.run());
@@ -146,10 +147,10 @@ class Gateway {
     single("rayway_gateway_shed_requests_total", MetricType::counter,
            budget_.evictions() + lobby_.evictions(),
            "Requests ended because of --buffer-limit, or of too many without access.");
-    static constexpr std::array states{"starting", "serving", "suspended", "unusable"};
+    static constexpr std::array states{"starting", "serving", "suspended", "unusable", "asleep"};
     std::array<double, states.size()> counts{};
     for (const auto& [cluster, route] : routes_.table().clusters()) {
-      ++counts.at(std::to_underlying(route->state));
+      ++counts.at(route->asleep ? states.size() - 1 : std::to_underlying(route->state));
     }
     out.family("rayway_gateway_routes", MetricType::gauge, "Clusters, by state.");
     for (std::size_t i = 0; i < states.size(); ++i)
@@ -168,6 +169,7 @@ class Gateway {
   BufferBudget budget_{options_.buffer_mebibytes * 1024 * 1024};
   BufferBudget lobby_{lobby_size};
   Pool pool_{head_connections_, budget_};
+  Visits visits_;
   Heads heads_;
   DialBacks dial_backs_;
   Routes routes_{std::bind_front(&Gateway::on_route_change, this)};

@@ -154,7 +154,8 @@ Decision forward(const Call& call, Grant grant) {
   if (call.path().empty()) {
     return Answer{redirect(308, std::format("{}/{}", request.path(), call.path_and_query()))};
   }
-  if (!serving && is_top_level_get(request)) return still_starting(*grant.route);
+  // Only a request that is let in wakes a cluster.
+  if (!serving && !grant.route->asleep && is_top_level_get(request)) return still_starting(*grant.route);
   const std::size_t prefix_size = call.destination.prefix_size;
   return Forward{.grant = std::move(grant),
                  .service = *service,

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "kube/injection.hpp"
 #include "ray/pod.hpp"
+#include "ray/sleep.hpp"
 #include "ray/validation.hpp"
 
 namespace rayway::route {
@@ -94,6 +95,8 @@ ClusterFacts ClusterFacts::read(JsonView object) {
   return {.meta = cluster.meta,
           .owner = cluster.owner_kind == ray::serve_services.kind ? cluster.owner : kube::Key(),
           .suspended = spec["suspend"].is_true(),
+          .may_sleep = ray::is_marked_for_sleep(cluster),
+          .asleep_since = ray::asleep_since(cluster),
           .exposes_gcs = cluster.is_annotated_true(ray::annotation::gateway_gcs),
           .public_serve = cluster.is_annotated_true(ray::annotation::public_serve),
           .tls_secret = ray::gateway_tls_secret(cluster),

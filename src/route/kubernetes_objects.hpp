@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/json.hpp"
@@ -18,6 +19,8 @@ struct ClusterFacts {
   // The RayService that controls it, if one does.
   kube::Key owner;
   bool suspended = false;
+  bool may_sleep = false;
+  std::optional<base::Time> asleep_since;
   bool exposes_gcs = false;
   bool public_serve = false;
   std::string tls_secret;

@@ -6,6 +6,7 @@
 #include "base/encoding.hpp"
 #include "base/token.hpp"
 #include "kube/api_error.hpp"
+#include "ray/service/claims.hpp"
 
 namespace rayway::route {
 namespace {
@@ -83,12 +84,22 @@ base::Result<std::optional<HeadTls>> tls_in(const kube::Key& secret,
   return tls;
 }
 
+// KubeRay knows nothing of the record: it starts a sleeping cluster, and leaves the record there.
+bool is_asleep(const ClusterFacts& cluster, const HeadFacts* head) {
+  if (!cluster.asleep_since) return false;
+  return head != nullptr ? head->created <= *cluster.asleep_since : cluster.fault.empty();
+}
+
 Route outline(const ClusterFacts& cluster, const HeadFacts* head) {
   Route route{.cluster = cluster.meta.key,
               .exposes_gcs = cluster.exposes_gcs,
-              .public_serve = cluster.public_serve};
+              .public_serve = cluster.public_serve,
+.sleep_mark = cluster.may_sleep ? ray::claim_mark(cluster.meta.uid) : ""};
   if (cluster.suspended) {
     route.state = State::suspended;
+  } else if (is_asleep(cluster, head)) {
+    route.asleep = true;
+    route.detail = "it was asleep, and is being woken";
   } else if (head == nullptr) {
     route.state = cluster.fault.empty() ? State::starting : State::unusable;
     route.detail = cluster.fault.empty() ? cluster.progress : cluster.fault;

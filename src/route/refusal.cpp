@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "http/grpc.hpp"
+#include "ray/sleep.hpp"
 #include "route/pages.hpp"
 
 namespace rayway::route {
@@ -155,6 +156,13 @@ Refusal suspended_cluster(const Route& route) {
                       "holding it.",
                       subject(route), kind_of(route.has_cluster ? ray::Role::cluster : route.role),
                       route.cluster.name, route.cluster.ns)};
+}
+
+Refusal cannot_wake(const Route& route, std::string_view why) {
+  return {unusable,
+          std::format("{} is asleep, and {}. Wake it with `kubectl annotate raycluster {} -n {} {}-`.",
+                      subject(route), why, route.cluster.name, route.cluster.ns,
+                      ray::annotation::asleep_since)};
 }
 
 Refusal unusable_cluster(const Route& route) {

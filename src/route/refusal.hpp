@@ -42,6 +42,7 @@ Refusal unreachable(const Route& route, Service service, std::string_view failur
 Refusal still_starting(const Route& route);
 Refusal not_found(const ray::Target& target);
 Refusal suspended_cluster(const Route& route);
+Refusal cannot_wake(const Route& route, std::string_view why);
 Refusal unusable_cluster(const Route& route);
 Refusal finished_job(const Route& route);
 Refusal gcs_not_exposed(const Route& route);
