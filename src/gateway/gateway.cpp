@@ -48,7 +48,7 @@ class Gateway {
                  .lobby = lobby_,
                  .routes = routes_,
                  .pool = pool_,
-.visits = visits_,
+                 .visits = visits_,
                  .heads = heads_,
                  .dial_backs = dial_backs_,
                  .reviewer = reviewer_.get(),

@@ -50,4 +50,13 @@ std::optional<base::Time> asleep_since(const Cluster& cluster) {
   return base::parse_time(cluster.annotation(annotation::asleep_since));
 }
 
+bool shows_sleep(base::JsonView cluster) {
+  const auto holds = [&](std::string_view type) {
+    return cluster["status"]["conditions"].find("type", type)["status"].text() == "True";
+  };
+  // KubeRay carries our condition along when it starts the cluster.
+  return holds(condition::asleep) && !cluster["spec"]["suspend"].is_true() &&
+         (holds(condition::suspended) || holds(condition::suspending));
+}
+
 }  // namespace rayway::ray

@@ -25,5 +25,7 @@ bool is_marked_for_sleep(const Cluster& cluster);
 // How long a cluster with `sleep_after` must be idle. An error says why it never sleeps.
 base::Result<base::Duration> idle_limit(const Cluster& cluster);
 std::optional<base::Time> asleep_since(const Cluster& cluster);
+// Of a whole RayCluster: whether its pods are gone, or going, because it sleeps.
+bool shows_sleep(base::JsonView cluster);
 
 }  // namespace rayway::ray

@@ -155,7 +155,8 @@ Decision forward(const Call& call, Grant grant) {
     return Answer{redirect(308, std::format("{}/{}", request.path(), call.path_and_query()))};
   }
   // Only a request that is let in wakes a cluster.
-  if (!serving && !grant.route->asleep && is_top_level_get(request)) return still_starting(*grant.route);
+  if (!serving && !grant.route->asleep && is_top_level_get(request))
+    return still_starting(*grant.route);
   const std::size_t prefix_size = call.destination.prefix_size;
   return Forward{.grant = std::move(grant),
                  .service = *service,

@@ -94,7 +94,7 @@ Route outline(const ClusterFacts& cluster, const HeadFacts* head) {
   Route route{.cluster = cluster.meta.key,
               .exposes_gcs = cluster.exposes_gcs,
               .public_serve = cluster.public_serve,
-.sleep_mark = cluster.may_sleep ? ray::claim_mark(cluster.meta.uid) : ""};
+              .sleep_mark = cluster.may_sleep ? ray::claim_mark(cluster.meta.uid) : ""};
   if (cluster.suspended) {
     route.state = State::suspended;
   } else if (is_asleep(cluster, head)) {

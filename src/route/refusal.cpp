@@ -159,10 +159,11 @@ Refusal suspended_cluster(const Route& route) {
 }
 
 Refusal cannot_wake(const Route& route, std::string_view why) {
-  return {unusable,
-          std::format("{} is asleep, and {}. Wake it with `kubectl annotate raycluster {} -n {} {}-`.",
-                      subject(route), why, route.cluster.name, route.cluster.ns,
-                      ray::annotation::asleep_since)};
+  return {
+      unusable,
+      std::format("{} is asleep, and {}. Wake it with `kubectl annotate raycluster {} -n {} {}-`.",
+                  subject(route), why, route.cluster.name, route.cluster.ns,
+                  ray::annotation::asleep_since)};
 }
 
 Refusal unusable_cluster(const Route& route) {

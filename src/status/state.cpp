@@ -7,6 +7,7 @@
 #include "ray/drift.hpp"
 #include "ray/names.hpp"
 #include "ray/service/spec.hpp"
+#include "ray/sleep.hpp"
 #include "status/serve.hpp"
 #include "status/words.hpp"
 
@@ -101,6 +102,8 @@ State cluster_state(JsonView cluster) {
     return refusal(reason, ready["message"].text());
   }
   const std::string_view state = status["state"].text();
+  const JsonView sleep = ready.present() ? condition_of(status, condition::asleep) : JsonView();
+  if (ray::shows_sleep(cluster)) return {"Asleep", Mood::idle, one_line(sleep["message"])};
   const bool suspend = cluster["spec"]["suspend"].is_true();
   if (holds(condition_of(status, condition::suspended)) || (suspend && state == "suspended")) {
     return {"Suspended", Mood::idle};
@@ -115,7 +118,8 @@ State cluster_state(JsonView cluster) {
     const JsonView unapplied = condition_of(status, condition::spec_not_applied);
     const JsonView note =
         holds(unapplied) ? unapplied : condition_of(status, condition::pods_outdated);
-    return {"Ready", Mood::good, ready.present() && holds(note) ? explanation(note) : ""};
+    const bool noted = ready.present() && holds(note);
+    return {"Ready", Mood::good, noted ? explanation(note) : one_line(sleep["message"])};
   }
   const bool was_ready = state == "ready" || holds(condition_of(status, condition::provisioned));
   return {was_ready ? "NotReady" : "Starting", Mood::busy, waits};

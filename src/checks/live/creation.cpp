@@ -6,6 +6,7 @@
 #include "checks/live/verdicts.hpp"
 #include "checks/selector.hpp"
 #include "ray/cluster_spec.hpp"
+#include "ray/sleep.hpp"
 
 // Pods that should exist and do not.
 namespace rayway::checks::live {
@@ -24,8 +25,10 @@ struct Tally {
 };
 
 std::int64_t wanted_pods(JsonView owner) {
-  if (owner["spec"]["suspend"].is_true() || owner["metadata"]["deletionTimestamp"].present())
+  if (owner["spec"]["suspend"].is_true() || ray::shows_sleep(owner) ||
+      owner["metadata"]["deletionTimestamp"].present()) {
     return 0;
+  }
   if (owner["kind"].text() != ray::clusters.kind)
     return owner["spec"]["replicas"].integer().value_or(1);
   return 1 + ray::ClusterSpec(ray::Cluster::read(owner)).wanted_workers();

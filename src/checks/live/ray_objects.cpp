@@ -8,6 +8,7 @@
 #include "checks/live/verdicts.hpp"
 #include "ray/cron_job.hpp"
 #include "ray/names.hpp"
+#include "ray/sleep.hpp"
 
 // What the operator has made of Ray's own objects.
 namespace rayway::checks::live {
@@ -75,6 +76,13 @@ Diagnosis refusal(const Snapshot& snapshot, JsonView object) {
 }
 
 Diagnosis suspension(const Snapshot& snapshot, JsonView object) {
+  if (ray::shows_sleep(object)) {
+    return Verdict{
+        &rule::asleep, "is asleep.",
+        "Connect through the gateway, or wake it by hand:\n  " +
+            kubectl(snapshot, std::format("annotate {} {}-", kubectl_name(subject_of(object)),
+                                          ray::annotation::asleep_since))};
+  }
   if (!object["spec"]["suspend"].is_true()) return {};
   const JsonView queue = object["metadata"]["labels"]["kueue.x-k8s.io/queue-name"];
   if (queue.present()) {

@@ -27,6 +27,11 @@ const Rule suspended{"suspended", info, "",
                      "`spec.suspend` is true, so there are no pods. With Kueue's queue label, it "
                      "is Kueue that holds the object until its quota has room."};
 
+const Rule asleep{"asleep", info, "",
+                  "The cluster was idle for as long as `rayway.dev/sleep-after` says, so there are "
+                  "no pods. Only a connection through the gateway wakes it: a RayJob that selects "
+                  "it, or a client of the head's Service, does not."};
+
 const Rule deletion_stuck{"deletion-stuck", warning, "",
                           "The object was deleted, and a finalizer holds it. The controller that "
                           "owns the finalizer is not running, or cannot finish."};
@@ -382,6 +387,7 @@ std::span<const Rule* const> live_rules() {
   static constexpr std::array all{&operator_not_acting,
                                   &operator_refused,
                                   &suspended,
+                                  &asleep,
                                   &deletion_stuck,
                                   &job_failed,
                                   &job_cluster_missing,

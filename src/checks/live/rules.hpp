@@ -8,6 +8,7 @@ namespace rayway::checks::live::rule {
 extern const Rule operator_not_acting;
 extern const Rule operator_refused;
 extern const Rule suspended;
+extern const Rule asleep;
 extern const Rule deletion_stuck;
 extern const Rule job_failed;
 extern const Rule job_cluster_missing;

@@ -31,6 +31,7 @@ Plan plan(const ray::Cluster& cluster, const ray::Settings& settings, const Obse
   }
 
   if (plan_finalizer(pass)) return std::move(pass.plan);
+  plan_sleep(pass);
   const Suspension suspension = find_suspension(pass);
   plan_networking(pass);
   plan_access(pass);
@@ -40,7 +41,6 @@ Plan plan(const ray::Cluster& cluster, const ray::Settings& settings, const Obse
   if (suspension == Suspension::none) plan_pods(pass);
   if (suspension == Suspension::under_way) plan_suspension(pass);
   plan_change(pass);
-  plan_sleep(pass);
   plan_gateway_grant(pass);
   note_url_failure(pass);
   pass.drop_obsolete_failures();

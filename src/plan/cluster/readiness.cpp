@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "plan/cluster/policies.hpp"
+#include "ray/sleep.hpp"
 
 // Says what a cluster waits for. A fault is named even while a normal step is still under way.
 namespace rayway::plan::cluster {
@@ -147,6 +148,10 @@ Readiness assess_suspending(const Pass& pass) {
 
 Readiness assess_readiness(const Pass& pass, Suspension suspension) {
   if (suspension == Suspension::under_way) return assess_suspending(pass);
+  if (suspension == Suspension::complete && is_asleep(pass)) {
+    return {false, std::string(ray::condition::asleep),
+            "the cluster has no pods until a connection through the gateway wakes it"};
+  }
   if (suspension == Suspension::complete) {
     return {false, "Suspended", "the cluster has no pods until spec.suspend is false"};
   }

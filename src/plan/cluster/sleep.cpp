@@ -36,9 +36,10 @@ Hindrance doubt(std::string_view why) {
 }
 
 void report(Pass& pass, bool asleep, std::string_view reason, std::string message) {
-  pass.conditions[ray::condition::asleep] = kube::Condition{.status = kube::condition_status(asleep),
-                                                            .reason = std::string(reason),
-                                                            .message = std::move(message)};
+  pass.conditions[ray::condition::asleep] =
+      kube::Condition{.status = kube::condition_status(asleep),
+                      .reason = std::string(reason),
+                      .message = std::move(message)};
 }
 
 // No version guards it: a record that comes late is checked again, and removing one is always safe.
@@ -179,7 +180,10 @@ void plan_sleep(Pass& pass) {
   const std::optional<base::Duration> limit = find_limit(pass);
   const bool recorded = ray::asleep_since(pass.cluster).has_value();
   // Without the record, the gateway would admit callers to a head that is about to go.
-  if (recorded && has_begun_suspension(pass)) return report_sleep(pass);
+  if (recorded && has_begun_suspension(pass)) {
+    pass.plan.memory.lull.reset();
+    return report_sleep(pass);
+  }
   if (!limit) return wake(pass, "it is no longer to sleep");
   if (!recorded || pass.census.size() > 0) return plan_awake(pass, *limit);
   if (pass.observed.callers.presence != Presence::certain) return report_sleep(pass);

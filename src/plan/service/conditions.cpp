@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "plan/service/policies.hpp"
 #include "ray/names.hpp"
+#include "ray/sleep.hpp"
 
 namespace rayway::plan::service {
 namespace {
@@ -109,6 +110,10 @@ void plan_conditions(Pass& pass) {
   pass.status.endpoints = count_endpoints(pass);
   set_ready(pass);
   set_upgrading(pass);
+  if (pass.service.annotations.contains(ray::annotation::sleep_after)) {
+    pass.unapplied.push_back(std::format("A RayService never sleeps; remove the annotation {}",
+                                         ray::annotation::sleep_after));
+  }
   if (pass.unapplied.empty()) return pass.status.conditions.remove(condition::spec_not_applied);
   pass.set(condition::spec_not_applied, true, "NotApplied", base::join(pass.unapplied, ". "));
 }
