@@ -102,6 +102,24 @@ TEST(KubernetesRoute, ServesOnceReadyAndUntilRayRestarts) {
             head_of({}, {status("True", "00:01:10", "restartCount: 1")}).incarnation);
 }
 
+TEST(KubernetesRoute, AdmitsNobodyToAHeadThatIsOlderThanTheRecordOfSleep) {
+  const ClusterFacts cluster =
+      cluster_of({.metadata = "{annotations: {rayway.dev/asleep-since: '2030-01-01T00:05:00Z'}}"});
+  const auto made_at = [](std::string_view time) {
+    return head_of({},
+                   {status("True"),
+                    std::format("{{metadata: {{creationTimestamp: '2030-01-01T{}Z'}}}}", time)});
+  };
+  for (const auto& head : {std::optional<HeadFacts>(), std::optional(made_at("00:00:00"))}) {
+    const Route route = Followed(cluster, head).route();
+    EXPECT_EQ(route.state, State::starting);
+    EXPECT_TRUE(route.asleep);
+    EXPECT_EQ(route.sleep_mark, "c-uid");
+  }
+  EXPECT_EQ(Followed(cluster, made_at("00:06:00")).route().state, State::serving);
+  EXPECT_EQ(Followed(Edits()).route().sleep_mark, "");
+}
+
 TEST(KubernetesRoute, SaysWhyThereIsNoHead) {
   const std::string quota =
       "{status: {conditions: [{type: ReplicaFailure, status: 'True', message: over quota}]}}";

@@ -63,6 +63,12 @@ TEST(State, OfAClusterUnderEitherOperator) {
        {"{status: {conditions: [{type: Ready, status: 'True'},"
         " {type: SpecNotApplied, status: 'True', message: m}]}}",
         "Ready: m"},
+       {"{status: {conditions: [{type: Ready, status: 'True'}, {type: Asleep, message: m}]}}",
+        "Ready: m"},
+       {"{status: {conditions: [{type: Ready, status: 'False'}, {type: Asleep, status: 'True',"
+        " message: m}, {type: RayClusterSuspended, status: 'True'}]}}",
+        "Asleep: m"},
+       {"{status: {state: ready, conditions: [{type: Asleep, status: 'True'}]}}", "Ready"},
        {"{spec: {suspend: true}, status: {state: ready}}", "Suspending"},
        {"{spec: {suspend: true}, status: {state: suspended}}", "Suspended"},
        {"{metadata: {deletionTimestamp: @5, finalizers: [a/b]}}", "Deleting: finalizer a/b"},

@@ -219,6 +219,12 @@ std::vector<Case> object_cases() {
        "Kueue's queue q",
        World().edit("cluster",
                     "{spec: {suspend: true}, metadata: {labels: {kueue.x-k8s.io/queue-name: q}}}")},
+      {{"asleep"},
+       "rayway.dev/asleep-since-",
+       World().edit("cluster",
+                    "{status: {conditions: [{type: Asleep, status: 'True'},"
+                    " {type: RayClusterSuspended, status: 'True'}]}}"),
+       World().edit("cluster", "{status: {conditions: [{type: Asleep, status: 'True'}]}}")},
       {{"deletion-stuck"}, "finalizer a/b", deleted("a/b", "11:00"), deleted("a/b", "11:59")},
       {{"redis-cleanup-stuck"},
        "/metadata/finalizers/1",

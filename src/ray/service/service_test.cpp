@@ -146,7 +146,10 @@ TEST(Claims, CountUntilTheyAreWithdrawnOrLeftUnrenewed) {
   claim("dead", {"x"});
   claim("live", {"y"});
   EXPECT_THAT(ledger.take(lease, start), ElementsAre("x", "y"));
+  EXPECT_THAT(ledger.witnessed(), IsEmpty());
   claim("live", {"y"});
+  EXPECT_THAT(ledger.take(lease, start + 1s), ElementsAre("x", "y"));
+  EXPECT_THAT(ledger.witnessed(), ElementsAre("y"));
   EXPECT_THAT(ledger.take(lease, start + claim_lifetime), ElementsAre("y"));
   ledger.forget();
   claim("live", {});
