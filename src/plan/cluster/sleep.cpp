@@ -163,7 +163,7 @@ void plan_awake(Pass& pass, base::Duration limit) {
   if (!has_record(pass)) {
     pass.plan.memory.closed_at.reset();
     if (!has_answered_since(pass, due)) return;
-    write_record(pass, base::format_time(pass.now),
+    write_record(pass, json::value(base::format_time(pass.now)),
                  std::format("idle for {}, so it goes to sleep",
                              pass.cluster.annotation(ray::annotation::sleep_after)));
   } else if (due > pass.now || !ray::asleep_since(pass.cluster)) {
