@@ -24,6 +24,7 @@ from . import (
     startup,
     status,
     upgrades,
+    wake,
 )
 from .gateway import memory, requests, routing, stall, traffic
 from .gateway.proxies import Options
@@ -32,6 +33,7 @@ GROUPS = {
     "operator": ["startup", "recovery", "jobs", "scale", "fairness", "idle"],
     "gateway": ["traffic", "requests", "routing", "memory", "stall"],
     "serve": ["services", "upgrades", "serve-latency"],
+    "wake": ["wake"],
     "doctor": ["doctor"],
     "status": ["status"],
 }
@@ -110,6 +112,7 @@ def main() -> None:
         "services": lambda: services.run(*common),
         "upgrades": lambda: upgrades.run(rayway, kuberay, options.upgrades),
         "serve-latency": lambda: serve_latency.run(rayway, options.rounds),
+        "wake": lambda: wake.run(options.rounds),
         "doctor": lambda: doctor.run(rayway, options.rounds),
         "status": lambda: status.run(rayway, options.rounds, options.clusters),
     }

@@ -61,8 +61,9 @@ inline void describe_gateway(CLI::App& command, GatewayFlags& flags) {
       ->allow_extra_args(false)
       ->default_str("");
   describe_server(command, options);
-  command.add_option("--drain-lease", flags.drain_lease,
-                     "NAMESPACE/NAME of the Lease that keeps replaced clusters until they drain");
+  command.add_option(
+      "--drain-lease", flags.drain_lease,
+      "NAMESPACE/NAME of the Lease on which it tells the operator which clusters it uses");
   command.add_option("--metrics-addr", options.metrics_address,
                      "Serves /metrics, /healthz and /readyz; 0 for none");
   command.add_flag("--access-log", options.access_log,

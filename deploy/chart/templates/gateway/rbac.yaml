@@ -18,7 +18,7 @@ metadata:
 {{- $claims := dict "name" (print $name "-claims") "namespace" .Release.Namespace }}
 {{- include "rayway.grant" (merge (dict "rules" (include "rayway.gateway.claimRules" (dict "name" $name "verb" "patch"))) $claims $gateway) }}
 ---
-# On it the replicas claim the replaced clusters that they still have requests open to. The
+# On it the replicas claim the replaced or sleeping clusters that they have requests for. The
 # operator finds it by the name of the account.
 apiVersion: coordination.k8s.io/v1
 kind: Lease
