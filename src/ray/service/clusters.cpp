@@ -36,6 +36,7 @@ bool has_tolerations(const Group& group, const Group& goal) {
 Cluster outline_cluster(const Service& service, const ServiceSpec& spec, std::string name) {
   Cluster cluster{.meta = {.key = {service.meta.key.ns, std::move(name)}},
                   .origin_kind = std::string(serve_services.kind),
+                  .labels = service.labels,
                   .annotations = service.annotations,
                   .spec_text = base::to_text(spec["rayClusterConfig"].value())};
   // A copy of `public-serve`, say, would keep a door open after the service had closed it.
