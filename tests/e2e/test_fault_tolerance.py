@@ -41,7 +41,7 @@ def test_a_head_waits_for_redis_recovers_from_it_and_leaves_it_clean(namespace):
 
     def says_what_it_waits_for():
         ready = Cluster(namespace.api, "demo").condition("Ready")
-        assert ready["reason"] == "WaitingForRedis", ready
+        assert ready and ready["reason"] == "WaitingForRedis", ready
         return ADDRESS in ready["message"]
 
     eventually(says_what_it_waits_for, 60)
