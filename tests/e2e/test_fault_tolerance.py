@@ -6,7 +6,10 @@ import pytest
 
 from tests.harness import Cluster, eventually, name_of
 from tests.harness.lab import example, has_condition
-from tests.harness.redis import ADDRESS, KEEP_COUNTER, PASSWORD, Redis, fault_tolerance
+from tests.harness.redis import ADDRESS, KEEP_COUNTER, Redis, fault_tolerance
+
+# With what a shell would split and expand.
+PASSWORD = "two words; $HOME *"
 
 
 def lives(namespace):
@@ -34,7 +37,7 @@ def assert_actor_outlives_head(namespace):
 
 
 def test_a_head_waits_for_redis_recovers_from_it_and_leaves_it_clean(namespace):
-    redis = Redis(namespace)
+    redis = Redis(namespace, PASSWORD)
     manifest = example("cluster")
     manifest["spec"]["gcsFaultToleranceOptions"] = fault_tolerance()
     namespace.apply(manifest)
@@ -66,7 +69,7 @@ def test_the_older_spelling_with_tls_is_cleaned_after_a_foreground_deletion(name
         check=True,
         capture_output=True,
     )
-    redis = Redis(namespace, key=key.read_text(), certificate=certificate.read_text())
+    redis = Redis(namespace, PASSWORD, key=key.read_text(), certificate=certificate.read_text())
     redis.start(
         *("--port", "0", "--tls-port", "6379", "--tls-auth-clients", "no"),
         *("--tls-key-file", "/secret/key", "--tls-cert-file", "/secret/certificate"),

@@ -3,8 +3,6 @@
 from .client import Object
 from .lab import Namespace
 
-# With what a shell would split and expand.
-PASSWORD = "two words; $HOME *"
 ADDRESS = "redis:6379"
 
 KEEP_COUNTER = """
@@ -32,11 +30,12 @@ def fault_tolerance(address: str = ADDRESS) -> Object:
 class Redis:
     """Its Service and Secret exist from the start; `start` adds the server."""
 
-    def __init__(self, namespace: Namespace, **files: str) -> None:
+    def __init__(self, namespace: Namespace, password: str = "plain", **files: str) -> None:
         """`files` join the password in the Secret "redis", which the server has at /secret."""
         self._namespace = namespace
+        self._password = password
         named = {"apiVersion": "v1", "metadata": {"name": "redis"}}
-        secret = {"kind": "Secret", "stringData": {"password": PASSWORD, **files}}
+        secret = {"kind": "Secret", "stringData": {"password": password, **files}}
         service = {"selector": {"app": "redis"}, "ports": [{"port": 6379}]}
         namespace.apply(named | secret, named | {"kind": "Service", "spec": service})
 
@@ -45,10 +44,10 @@ class Redis:
             "name": "redis",
             "image": "redis:7",
             "args": [
-                *("redis-server", "--unixsocket", "/data/socket", "--requirepass", PASSWORD),
+                *("redis-server", "--unixsocket", "/data/socket", "--requirepass", self._password),
                 *flags,
             ],
-            "env": [{"name": "REDISCLI_AUTH", "value": PASSWORD}],
+            "env": [{"name": "REDISCLI_AUTH", "value": self._password}],
             "volumeMounts": [{"name": "secret", "mountPath": "/secret"}],
         }
         volume = {"name": "secret", "secret": {"secretName": "redis"}}
