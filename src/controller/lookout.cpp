@@ -261,7 +261,7 @@ io::Task<bool> Lookout::until_clear() {
   while (!state_->has_looked || state_->objection) {
     if (!co_await state_->concluded.wait()) co_return false;
   }
-  co_return true;
+  co_return !co_await io::cancelled();
 }
 
 io::Task<bool> Lookout::until_objection() {
