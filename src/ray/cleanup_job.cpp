@@ -4,6 +4,7 @@
 #include <format>
 
 #include "kube/container.hpp"
+#include "ray/features.hpp"
 #include "ray/gcs_store.hpp"
 #include "ray/pod_builder.hpp"
 #include "ray/scripts.hpp"
@@ -53,6 +54,25 @@ json::object build_container(const Cluster& cluster, const ClusterSpec& spec,
   return container;
 }
 
+json::object build_template(const Subject& subject, const base::StringMap& labels) {
+  const Group& head = subject.spec.head();
+  json::object pod{{"metadata",
+                    {{"labels", base::to_object(labels)},
+                     {"annotations", head.spec["template"]["metadata"]["annotations"].members()}}},
+                   {"spec", head.pod_spec().members()}};
+  const PodDraft draft{subject, head, "", pod};
+  draft.ray_container() = build_container(subject.cluster, subject.spec, subject.settings);
+  add_pod_defaults(draft);
+  json::object& pod_spec = draft.pod_spec();
+  base::array_at(pod_spec, "containers").resize(1);
+  pod_spec["restartPolicy"] = "Never";
+  // Nobody would lift a gate, and a GPU may be long in coming.
+  for (const std::string_view key : {"schedulingGates", "resourceClaims", "resources"}) {
+    pod_spec.erase(key);
+  }
+  return pod;
+}
+
 }  // namespace
 
 CleanupJob CleanupJob::read(JsonView object) {
@@ -86,22 +106,11 @@ json::object build_cleanup_job(const Cluster& cluster, const ClusterSpec& spec,
     metadata.erase("ownerReferences");
   }
 
-  json::object pod_spec(spec.head().pod_spec().members(), json::storage_ptr());
-  pod_spec["containers"].emplace_array().push_back(build_container(cluster, spec, settings));
-  pod_spec["restartPolicy"] = "Never";
-  // Nobody would lift a gate, and a GPU may be long in coming.
-  for (const std::string_view key : {"schedulingGates", "resourceClaims", "resources"}) {
-    pod_spec.erase(key);
-  }
   job["spec"] = {
       {"backoffLimit", 0},
       {"activeDeadlineSeconds", std::chrono::ceil<std::chrono::seconds>(deadline).count()},
       {"ttlSecondsAfterFinished", seconds_kept},
-      {"template",
-       {{"metadata",
-         {{"labels", base::to_object(labels)},
-          {"annotations", spec.head().spec["template"]["metadata"]["annotations"].members()}}},
-        {"spec", std::move(pod_spec)}}}};
+      {"template", build_template({cluster, spec, settings}, labels)}};
   return job;
 }
 

@@ -77,11 +77,12 @@ def test_a_cluster_keeps_its_pods_address_and_token(api, kuberay, take_over):
     cluster.await_workers(3)
 
 
-def test_a_running_job_keeps_its_submitter_and_is_not_submitted_again(api, kuberay, take_over):
+@pytest.mark.parametrize("mode", ["K8sJobMode", "HTTPMode"])
+def test_a_running_job_is_followed_and_not_submitted_again(api, kuberay, take_over, mode):
     with StandInJobs() as ray:
         ray.jobs["theirs"] = {"status": "RUNNING"}
         spec = spec_with_dashboard(ray.port)
-        manifest = ray_job(rayClusterSpec=spec)
+        manifest = ray_job(rayClusterSpec=spec, submissionMode=mode)
         manifest["metadata"]["finalizers"] = ["ray.io/rayjob-finalizer"]
         job = api.create(manifest)
         labels = {"labels": origin(job)}
@@ -91,7 +92,9 @@ def test_a_running_job_keeps_its_submitter_and_is_not_submitted_again(api, kuber
         pod = {"restartPolicy": "Never", "containers": [{"name": "submitter", "image": "ray"}]}
         labels = {"labels": origin(job) | MADE_BY}
         template = {"template": {"metadata": labels, "spec": pod}}
-        kuberay.pod(kuberay.child(job, "Job", "demo", labels, spec=template), "demo-1", labels, pod)
+        if mode == "K8sJobMode":
+            submitter = kuberay.child(job, "Job", "demo", labels, spec=template)
+            kuberay.pod(submitter, "demo-1", labels, pod)
         status = {"jobDeploymentStatus": "Running", "jobStatus": "RUNNING", "jobId": "theirs"}
         api.patch("rayjobs/status", "demo", {"status": status | {"rayClusterName": "demo-9fz2c"}})
 

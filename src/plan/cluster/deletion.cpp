@@ -25,8 +25,14 @@ bool has_finalizer(const Pass& pass) {
   return std::ranges::contains(pass.cluster.finalizers, ray::redis_finalizer);
 }
 
+// A service's clusters all get the storage namespace that its spec names.
+bool shares_keys_with_successor(const Pass& pass) {
+  return !pass.cluster.annotation(ray::annotation::retired_at).empty() &&
+         ray::storage_namespace(pass.cluster, pass.spec) != pass.cluster.meta.uid;
+}
+
 bool wants_cleaning(const Pass& pass) {
-  return pass.settings.clean_redis &&
+  return pass.settings.clean_redis && !shares_keys_with_successor(pass) &&
          ray::gcs_store(pass.cluster, pass.spec) == ray::GcsStore::redis &&
          !ray::has_local_redis(pass.spec);
 }

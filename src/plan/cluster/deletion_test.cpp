@@ -98,5 +98,15 @@ TEST(Deletion, ARedisInTheHeadsPodNeedsNoCleaning) {
   EXPECT_EQ(warning_on_release(scene.pass()), "");
 }
 
+TEST(Deletion, AServicesReplacedClusterLeavesKeysThatItsSuccessorShares) {
+  Scene own = deleted({});
+  Scene shared = deleted({}, "{gcsFaultToleranceOptions: {externalStorageNamespace: fixed}}");
+  for (Scene* scene : {&own, &shared}) {
+    scene->cluster.annotations.emplace(ray::annotation::retired_at, base::format_time(start));
+  }
+  EXPECT_EQ(summary(own.pass().actions), "+c-redis-cleanup");
+  EXPECT_EQ(warning_on_release(shared.pass()), "");
+}
+
 }  // namespace
 }  // namespace rayway::plan::cluster

@@ -3,6 +3,7 @@
 
 #include <format>
 
+#include "ray/cleanup_job.hpp"
 #include "ray/pod_builder.hpp"
 #include "ray/testing.hpp"
 #include "ray/validation.hpp"
@@ -70,6 +71,18 @@ TEST(FaultTolerance, EachMixedSettingIsRefusedByItsField) {
     ASSERT_EQ(problems.size(), 1) << field;
     EXPECT_THAT(problems[0].field, EndsWith(field));
   }
+}
+
+TEST(FaultTolerance, TheCleanupJobGetsTheOperatorsVariablesButNoSidecar) {
+  const Cluster cluster = testing::make_cluster({.spec = options("redisAddress: 'r:1'")});
+  const Settings settings{.pod_defaults = base::to_text(testing::yaml(
+                              "{defaultContainerEnvs: [{name: RAY_REDIS_CA_CERT, value: /ca}], "
+                              "headSidecarContainers: [{name: logs}]}"))};
+  const json::value job =
+      build_cleanup_job(cluster, ClusterSpec(cluster), settings, std::chrono::seconds(9));
+  const JsonView pod = JsonView(job)["spec"]["template"];
+  EXPECT_EQ(variable(pod, "RAY_REDIS_CA_CERT")["value"].text(), "/ca");
+  EXPECT_EQ(pod["spec"]["containers"].items().size(), 1);
 }
 
 }  // namespace
