@@ -13,11 +13,6 @@ Rayway serves KubeRay 1.7's API, `ray.io/v1`. `rayway crds | kubectl apply -f -`
 over KubeRay's CRDs, and `kubectl explain raycluster.spec` shows the descriptions below. Types
 without a link are Kubernetes' own. The deprecated `v1alpha1` of RayCluster, RayJob and RayService
 has the same fields, but its pod templates are not checked.
-
-Rayway does not run RayService yet, nor a cluster that uses
-`gcsFaultToleranceOptions`, `networkPolicy`, `tlsOptions`, `historyServerOptions` or
-`authOptions.enableK8sTokenAuth`. Such an object is stored, but refused with a message on the
-object. For these, the tables give what the fields mean in the API.
 )";
 
 std::string code(std::string_view text) { return "`" + std::string(text) + "`"; }
