@@ -48,9 +48,10 @@ class Http1Server::Call final : public Http1Leg {
 };
 
 Http1Server::Http1Server(io::Link& link, const BufferBudget& budget, base::Duration ping_interval,
-                         Accept accept)
+                         Accept accept, LobbyCharge& charge)
     : Connection(link, budget, ping_interval),
       accept_(std::move(accept)),
+      charge_(charge),
       deadline_(io::now() + greeting_time) {}
 
 Http1Server::~Http1Server() = default;
@@ -66,9 +67,25 @@ std::optional<std::string> Http1Server::take_surrendered() {
 
 void Http1Server::on_bytes(std::string_view bytes) {
   if (upgraded_ && call_ && !surrendered_ && early_.empty()) return call_->deliver(bytes);
-  if (!parser_ || !parser_->done()) return parse(bytes);
-  early_ += bytes;
-  if (is_backed_up()) link().pause(true);
+  if (!parser_ || !parser_->done()) {
+    parse(bytes);
+  } else {
+    early_ += bytes;
+    if (is_backed_up()) link().pause(true);
+  }
+  record_footprint();
+}
+
+void Http1Server::record_footprint() {
+  std::size_t size = early_.size();
+  if (parser_) {
+    const http::Request& head = parser_->message();
+    size += parser_->rest().size() + head.target.size() + head.method.size() +
+            (head.headers.capacity() * sizeof(http::Header));
+    for (const http::Header& header : head.headers)
+      size += header.name.size() + header.value.size();
+  }
+  charge_.record(size);
 }
 
 void Http1Server::parse(std::string_view bytes) {
@@ -111,8 +128,12 @@ void Http1Server::on_head() {
 
 void Http1Server::on_writable() {
   if (!call_) return;
-  if (call_->write()) return end_call();
-  if (upgraded_ && !early_.empty()) call_->deliver(std::exchange(early_, {}));
+  if (call_->write()) {
+    end_call();
+  } else if (upgraded_ && !early_.empty()) {
+    call_->deliver(std::exchange(early_, {}));
+  }
+  record_footprint();
 }
 
 void Http1Server::end_call() {

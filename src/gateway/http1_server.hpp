@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "gateway/connection.hpp"
+#include "gateway/lobby_charge.hpp"
 #include "http/http1.hpp"
 
 namespace rayway::gateway {
@@ -12,7 +13,7 @@ namespace rayway::gateway {
 class Http1Server final : public Connection {
  public:
   Http1Server(io::Link& link, const BufferBudget& budget, base::Duration ping_interval,
-              Accept accept);
+              Accept accept, LobbyCharge& charge);
   ~Http1Server() override;
 
   void drain() override;
@@ -29,6 +30,7 @@ class Http1Server final : public Connection {
   void end_call();
   void next_request();
   void refuse(int status, std::string_view message);
+  void record_footprint();
 
   [[nodiscard]] bool is_backed_up() const { return early_.size() > max_header_bytes; }
 
@@ -38,6 +40,7 @@ class Http1Server final : public Connection {
   void on_writable() override;
 
   Accept accept_;
+  LobbyCharge& charge_;
   // Absent between requests.
   std::optional<http::Parser<http::Request>> parser_;
   std::unique_ptr<Call> call_;

@@ -16,6 +16,14 @@ using http::Http2;
 constexpr std::size_t min_piped_frame_size = 128UZ * 1024;
 // Longer than a round trip, so that requests sent before the notice arrived are still served.
 constexpr base::Duration shutdown_notice_time = 1s;
+// Beside the heads of open streams. The frames of a stream that was reset stay queued for as long
+// as the peer reads nothing. Half of it is the buffer that nghttp2 keeps after a large frame.
+constexpr std::size_t max_footprint = 2UZ * 1024 * 1024;
+// What stays of a request until its reset has been sent.
+constexpr std::size_t stream_size = 2UZ * 1024;
+// How much is read from a stranger, and written to it, before other connections get their turn.
+// One read of the socket can hold ten thousand requests.
+constexpr std::size_t strangers_turn = 4UZ * 1024;
 
 }  // namespace
 
@@ -115,9 +123,10 @@ class Http2Connection::Stream final : public Leg, public Http2::Stream {
 };
 
 Http2Connection::Http2Connection(io::Link& link, const BufferBudget& budget,
-                                 base::Duration ping_interval, Accept accept)
+                                 base::Duration ping_interval, Accept accept, LobbyCharge* charge)
     : Connection(link, budget, ping_interval),
       accept_(std::move(accept)),
+      charge_(charge),
       http2_(accept_ ? Http2::Side::server : Http2::Side::client, *this,
              {.header_bytes = max_header_bytes, .window = BufferBudget::narrow_window}),
       last_busy_(io::now()) {}
@@ -179,12 +188,43 @@ void Http2Connection::ping() {
 
 void Http2Connection::on_bytes(std::string_view bytes) {
   if (!is_open()) return;
+  if (is_stranger() || !unread_.empty()) {
+    // It goes on only as its replies leave.
+    unread_ += bytes;
+    link().pause(true);
+    link().flush();
+    return record_footprint();
+  }
   check(http2_.feed(bytes));
   if (http2_.wants_to_write()) link().flush();
 }
 
+void Http2Connection::feed_unread() {
+  const std::string piece = unread_.substr(0, is_stranger() ? strangers_turn : unread_.size());
+  unread_.erase(0, piece.size());
+  check(http2_.feed(piece));
+  if (!unread_.empty()) return link().flush();
+  unread_.shrink_to_fit();
+  link().pause(false);
+}
+
 void Http2Connection::on_writable() {
-  if (!failed_) check(http2_.produce());
+  if (is_open() && !unread_.empty()) feed_unread();
+  if (failed_) return;
+  check(http2_.produce());
+  // The link asks again by itself only after `output_goal`.
+  if (!failed_ && !has_room() && link().output().size() < io::Link::output_goal) link().flush();
+}
+
+bool Http2Connection::has_room() const {
+  return link().output().size() < (is_stranger() ? strangers_turn : io::Link::output_goal);
+}
+
+void Http2Connection::record_footprint() {
+  const std::size_t size = http2_.footprint();
+  if (size > max_footprint + (streams_.size() * max_header_bytes)) stop();
+  if (charge_ == nullptr) return;
+  charge_->record(size + unread_.capacity() + (streams_.size() * stream_size));
 }
 
 std::size_t Http2Connection::opaque_bytes_ahead() const {
@@ -203,7 +243,7 @@ void Http2Connection::on_piped(io::ByteQueue& bytes) {
 void Http2Connection::check(const base::Result<>& step) {
   failed_ = !step;
   if (failed_) return stop();
-  if (!http2_.finished()) return;
+  if (!http2_.finished()) return record_footprint();
   // nghttp2 says no more of the streams on a connection that it has given up.
   streams_.clear();
   failed_ = true;

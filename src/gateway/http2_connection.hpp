@@ -1,17 +1,19 @@
 #pragma once
 
 #include <list>
+#include <string>
 
 #include "gateway/connection.hpp"
+#include "gateway/lobby_charge.hpp"
 #include "http/http2.hpp"
 
 namespace rayway::gateway {
 
-// To a caller if it has an `accept`, else to a head.
+// To a caller if it has an `accept` and a `charge`, else to a head.
 class Http2Connection final : public Connection, private http::Http2::Owner {
  public:
   Http2Connection(io::Link& link, const BufferBudget& budget, base::Duration ping_interval,
-                  Accept accept = {});
+                  Accept accept = {}, LobbyCharge* charge = nullptr);
   ~Http2Connection() override;
 
   void drain() override;
@@ -24,6 +26,9 @@ class Http2Connection final : public Connection, private http::Http2::Owner {
 
   Stream& add_stream();
   void check(const base::Result<>& step);
+  void record_footprint();
+  void feed_unread();
+  [[nodiscard]] bool is_stranger() const { return charge_ != nullptr && charge_->is_stranger(); }
 
   void tick(base::Instant now) override;
   void ping() override;
@@ -36,13 +41,14 @@ class Http2Connection final : public Connection, private http::Http2::Owner {
 
   void on_request(std::int32_t id, http::Request head, bool last) override;
   void write(std::string_view bytes) override { link().output().append(bytes); }
-  [[nodiscard]] bool has_room() const override {
-    return link().output().size() < io::Link::output_goal;
-  }
+  [[nodiscard]] bool has_room() const override;
 
   Accept accept_;
+  LobbyCharge* charge_;
   http::Http2 http2_;
   std::list<Stream> streams_;
+  // From a stranger. The link is paused until it has all been fed.
+  std::string unread_;
   base::Instant last_busy_;
   bool used_since_tick_ = false;
   bool draining_ = false;

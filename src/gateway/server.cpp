@@ -144,12 +144,14 @@ io::Task<std::optional<std::string>> Server::speak_http(io::Link& link, Seat& se
     dispatch(*exchange);
   };
   seat.session->caller.http2 = greeting.is_http2();
+  LobbyCharge charge(context_.lobby, seat.session->busy,
+                     [session = seat.session] { session->task.cancel(); });
   if (greeting.is_http2()) {
-    Http2Connection connection(link, context_.budget, context_.ping_interval, accept);
+    Http2Connection connection(link, context_.budget, context_.ping_interval, accept, &charge);
     co_await converse(connection, std::move(greeting.received), seat);
     co_return std::nullopt;
   }
-  Http1Server connection(link, context_.budget, context_.ping_interval, accept);
+  Http1Server connection(link, context_.budget, context_.ping_interval, accept, charge);
   co_await converse(connection, std::move(greeting.received), seat);
   co_return connection.take_surrendered();
 }

@@ -12,6 +12,9 @@ namespace beast = boost::beast::http;
 using boost::beast::error_code;
 using Text = boost::beast::string_view;
 
+// As in HTTP/2 (RFC 9113, 6.5.2). An empty field takes four bytes to send and far more to keep.
+constexpr std::size_t header_overhead = 32;
+
 bool breaks_line(std::string_view text) {
   return std::ranges::any_of(text, [](char c) { return c == '\r' || c == '\n' || c == '\0'; });
 }
@@ -79,7 +82,9 @@ template <class Message>
 class Parser<Message>::Engine final : public beast::basic_parser<std::same_as<Message, Request>> {
  public:
   explicit Engine(const ParserOptions& options)
-      : body_bytes_(options.body_bytes), on_body_(options.on_body) {
+      : header_room_(options.header_bytes),
+        body_bytes_(options.body_bytes),
+        on_body_(options.on_body) {
     this->header_limit(static_cast<std::uint32_t>(options.header_bytes));
     this->body_limit(boost::none);
     this->skip(options.head_only);
@@ -115,7 +120,13 @@ class Parser<Message>::Engine final : public beast::basic_parser<std::same_as<Me
     }
   }
 
-  void on_field_impl(beast::field, Text name, Text value, error_code&) override {
+  void on_field_impl(beast::field, Text name, Text value, error_code& error) override {
+    const std::size_t size = name.size() + value.size() + header_overhead;
+    if (size > header_room_) {
+      error = beast::error::header_limit;
+      return;
+    }
+    header_room_ -= size;
     message_.headers.emplace_back(name, value);
   }
 
@@ -142,6 +153,7 @@ class Parser<Message>::Engine final : public beast::basic_parser<std::same_as<Me
   void on_chunk_header_impl(std::uint64_t, Text, error_code&) override {}
   void on_finish_impl(error_code&) override {}
 
+  std::size_t header_room_;
   std::size_t body_bytes_;
   std::function<void(std::string_view)> on_body_;
   bool old_version_ = false;
@@ -170,6 +182,7 @@ base::Result<> Parser<Message>::feed(std::string_view bytes) {
   const auto used = parse(bytes);
   if (!used) return std::unexpected(used.error());
   unparsed_ = std::string(bytes.substr(*used));
+  unparsed_.shrink_to_fit();
   // Beast does not bound the line that opens a chunk.
   if (!done() && unparsed_.size() > options_.header_bytes) {
     return malformed(beast::error::header_limit);

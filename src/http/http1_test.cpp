@@ -70,6 +70,7 @@ TEST(Http1, InputPastALimitIsRefused) {
   const std::string filler(200, '1');
   for (const std::string& text :
        {"GET /" + filler, "GET / HTTP/1.1\r\nA: " + filler + "\r\n\r\n",
+        std::string("GET / HTTP/1.1\r\na:\r\nb:\r\nc:\r\nd:\r\n\r\n"),
         "PUT / HTTP/1.1\r\nContent-Length: 200\r\n\r\n" + filler,
         "PUT / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1;a=" + filler}) {
     EXPECT_FALSE(Parser<Request>({.header_bytes = 100, .body_bytes = 100}).feed(text)) << text;

@@ -1,9 +1,11 @@
 #include "http/http2.hpp"
 
+#include <malloc.h>
 #include <nghttp2/nghttp2.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <span>
 #include <utility>
 
@@ -57,6 +59,26 @@ std::span<const nghttp2_nv> to_fields(std::initializer_list<Field> pseudo, const
     if (header.name != std::string_view("host")) add(header.name, header.value);
   }
   return fields;
+}
+
+// nghttp2 queues frames without a limit, and tells only how many there are.
+nghttp2_mem counting_allocator(std::size_t& total) {
+  static constexpr auto add = [](void* memory, void* count) {
+    *static_cast<std::size_t*>(count) += malloc_usable_size(memory);
+    return memory;
+  };
+  static constexpr auto subtract = [](void* memory, void* count) {
+    *static_cast<std::size_t*>(count) -= malloc_usable_size(memory);
+    return memory;
+  };
+  return {&total, [](std::size_t size, void* count) { return add(std::malloc(size), count); },
+          [](void* memory, void* count) { std::free(subtract(memory, count)); },
+          [](std::size_t items, std::size_t size, void* count) {
+            return add(std::calloc(items, size), count);
+          },
+          [](void* memory, std::size_t size, void* count) {
+            return add(std::realloc(subtract(memory, count), size), count);
+          }};
 }
 
 }  // namespace
@@ -149,6 +171,7 @@ struct Http2::State {
     State& self = of(user);
     if (frame->hd.type == NGHTTP2_HEADERS) {
       self.end_block(frame);
+      self.block = {};
     } else if (ends_stream(frame)) {
       if (Stream* const stream = self.find(frame->hd.stream_id)) stream->on_end({});
     }
@@ -253,6 +276,8 @@ struct Http2::State {
   Limits limits;
   nghttp2_session* session = nullptr;
   Block block;
+  std::size_t allocated = 0;
+  std::size_t allocated_at_first = 0;
   std::int32_t payload_id = 0;
   std::size_t payload_left = 0;
   // nghttp2 reports nothing of a frame that it ignores, so `payload_left` is right only after this.
@@ -262,10 +287,12 @@ struct Http2::State {
 Http2::Http2(Side side, Owner& owner, Limits limits)
     : state_(std::make_unique<State>(side, owner, limits)) {
   const auto make =
-      side == Side::client ? nghttp2_session_client_new2 : nghttp2_session_server_new2;
-  if (make(&state_->session, State::callbacks(), state_.get(), State::options()) != 0) {
+      side == Side::client ? nghttp2_session_client_new3 : nghttp2_session_server_new3;
+  nghttp2_mem allocator = counting_allocator(state_->allocated);
+  if (make(&state_->session, State::callbacks(), state_.get(), State::options(), &allocator) != 0) {
     throw std::bad_alloc();
   }
+  state_->allocated_at_first = state_->allocated;
   const std::array<nghttp2_settings_entry, 5> settings{{
       {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, limits.streams},
       {NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, limits.header_bytes},
@@ -361,6 +388,13 @@ bool Http2::takes_requests(std::size_t open_streams) const {
 
 std::size_t Http2::peer_frame_size() const {
   return nghttp2_session_get_remote_settings(state_->session, NGHTTP2_SETTINGS_MAX_FRAME_SIZE);
+}
+
+std::size_t Http2::footprint() const {
+  const State::Block& block = state_->block;
+  return state_->allocated - std::min(state_->allocated, state_->allocated_at_first) +
+         std::min<std::size_t>(block.bytes, state_->limits.header_bytes) +
+         (block.request.headers.capacity() * sizeof(Header));
 }
 
 bool Http2::wants_to_write() const { return nghttp2_session_want_write(state_->session) != 0; }

@@ -95,6 +95,8 @@ class Http2 {
 
   [[nodiscard]] bool takes_requests(std::size_t open_streams) const;
   [[nodiscard]] std::size_t peer_frame_size() const;
+  // The memory that it has taken since it was made: streams, and frames half read or not yet sent.
+  [[nodiscard]] std::size_t footprint() const;
   [[nodiscard]] bool wants_to_write() const;
   [[nodiscard]] bool finished() const;
 

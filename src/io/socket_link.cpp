@@ -38,7 +38,7 @@ class SocketLink final : public Link {
   }
 
   void pause(bool paused) override {
-    paused_ = paused;
+    paused_ = paused && !broken_;
     await_input();
   }
 
@@ -171,12 +171,13 @@ class SocketLink final : public Link {
     return size == wanted;
   }
 
-  // What the peer sent before it stopped listening may say why; reading finds the end.
+  // What the peer sent before it stopped listening may say why; reading finds the end. A reader
+  // that has paused may be waiting for its output to go, so it can pause no more.
   void stop_writing() {
-    shut_ = true;
+    shut_ = broken_ = true;
     output().clear();
     shutdown(socket_.number(), SHUT_RDWR);
-    await_input();
+    pause(false);
   }
 
   void end(const std::optional<base::Error>& error) {
@@ -195,6 +196,7 @@ class SocketLink final : public Link {
   bool after_pipe_ = false;
   bool closing_ = false;
   bool shut_ = false;
+  bool broken_ = false;
   bool ended_ = false;
 };
 

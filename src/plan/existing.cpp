@@ -52,8 +52,10 @@ base::Result<std::optional<json::object>> take_over(const Action& action, base::
     const std::string_view kind = kube::controller_of(wanted)["kind"].text();
     const std::string noun = kind == ray::clusters.kind ? "cluster" : std::string(kind);
     if (controller["kind"].text() == kind && controller["name"].text() == owner.key.name) {
-      return base::invalid(std::format(
-          "it is left from an earlier {} of this name, and should be deleted shortly", noun));
+      return base::invalid(
+          std::format("it is left from an earlier {} of this name, and should be deleted shortly; "
+                      "if it stays, delete it",
+                      noun));
     }
     if (controller["apiVersion"].text().starts_with("ray.io/")) {
       return base::invalid(std::format("it belongs to {} {}; give one of the two another name",
