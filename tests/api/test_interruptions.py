@@ -90,7 +90,8 @@ def test_the_operator_is_killed_at_every_write(
             process.kill()
             land()
             doomed.append(request)
-            if lands == "before the restart":
+            # A late status write renames the pods still to be made, which is tested below.
+            if lands == "before the restart" or request.resource == "rayclusters/status":
                 land()
 
     def survive_until(check):
@@ -156,6 +157,35 @@ def test_creations_that_land_after_their_pods_were_replaced_are_undone(proxy, no
         proxy.forward(request)
 
     eventually(lambda: names(cluster.pods()) == working, timeout=5, what="the late pods to go")
+
+
+def test_a_creation_that_a_late_status_write_has_renamed_is_undone(
+    proxy, proxied_operator, create, node, history, settle
+):
+    """It takes two operators in a row that die with a write on its way."""
+
+    def die_at(verb, resource, cause):
+        before = len(proxy.seen(verb, resource))
+        proxy.on(verb, resource, proxy.hang, times=1)
+        cause()
+        (request,) = eventually(lambda: proxy.seen(verb, resource)[before:])
+        proxied_operator.kill()
+        return request
+
+    cluster = create().bring_up()
+    settle()
+    status = die_at("PUT", "rayclusters/status", lambda: cluster.edit(rayVersion="2.54.1"))
+    node.remove(cluster.workers()[0])
+    creation = die_at("POST", "pods", proxied_operator.start)
+    assert proxy.forward(status).status == 200
+    proxied_operator.start()
+    node.ready(*cluster.await_workers(1))
+    working = names(cluster.bring_up().pods())
+
+    assert proxy.forward(creation).status == 201
+
+    eventually(lambda: names(cluster.pods()) == working, timeout=5, what="the late pod to go")
+    assert history.peaks() == Peaks(heads=1, workers=2)
 
 
 def test_a_late_delete_spares_the_next_head_of_the_same_name(proxy, start_operator, create, node):

@@ -156,3 +156,9 @@ def test_a_head_that_refuses_tokens_is_sent_none(stage, gcs):
     stage.call(peer)
     assert "authorization" not in stage.client_port.next_call().headers
     assert stage.call(peer, authorization="").wait().status[0] == 9
+
+
+def test_a_gcs_message_too_large_to_check_is_refused_by_the_length_that_it_declares(stage, gcs):
+    sync = stage.call(stage.connect(), "syncer.RaySyncer/StartSync", node_id="ab" * 28)
+    tell_versions(gcs)
+    assert sync.send(b"\0" + ((16 << 20) + 1).to_bytes(4)).wait(timeout=5).status[0] == 3
