@@ -60,7 +60,7 @@ class ControlPlane:
             self._start_etcd()
             self.start_api_server()
             if self._controllers:
-                self._start_controllers()
+                self.start_controllers()
         except BaseException:
             self.__exit__()
             raise
@@ -111,10 +111,18 @@ class ControlPlane:
         self.stop_api_server()
         self.start_api_server()
 
-    def restart_controllers(self) -> None:
-        """They start from new lists, and so know of every CRD at once."""
+    def start_controllers(self) -> None:
+        self._start(
+            "kube-controller-manager",
+            f"--kubeconfig={self.kubeconfig}",
+            f"--controllers={','.join(self._controllers)}",
+            "--leader-elect=false",
+            "--secure-port=0",
+            f"--flex-volume-plugin-dir={self.directory}/volume-plugins",
+        )
+
+    def stop_controllers(self) -> None:
         self._kill("kube-controller-manager")
-        self._start_controllers()
 
     def compact(self, version: int) -> None:
         """Make etcd forget what happened before this resource version."""
@@ -204,16 +212,6 @@ class ControlPlane:
             "--logger=zap",
             # This etcd cannot be asked for progress, which consistent reads from the cache await.
             "--experimental-watch-progress-notify-interval=250ms",
-        )
-
-    def _start_controllers(self) -> None:
-        self._start(
-            "kube-controller-manager",
-            f"--kubeconfig={self.kubeconfig}",
-            f"--controllers={','.join(self._controllers)}",
-            "--leader-elect=false",
-            "--secure-port=0",
-            f"--flex-volume-plugin-dir={self.directory}/volume-plugins",
         )
 
     def _audit_flags(self) -> list[str]:
