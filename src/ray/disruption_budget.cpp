@@ -1,7 +1,5 @@
 #include "ray/disruption_budget.hpp"
 
-#include <algorithm>
-
 #include "ray/change_options.hpp"
 
 namespace rayway::ray {
@@ -13,7 +11,8 @@ std::string disruption_budget_name(const Cluster& cluster) {
 std::optional<json::object> build_disruption_budget(const Cluster& cluster,
                                                     const ClusterSpec& spec) {
   const std::optional<Share> allowed = ChangeOptions::read(cluster).budget;
-  if (!allowed) return std::nullopt;
+  const std::int64_t wanted = spec.wanted_workers();
+  if (!allowed || allowed->of(wanted) >= wanted) return std::nullopt;
   json::object budget = new_child(cluster, disruption_budgets, disruption_budget_name(cluster),
                                   common_labels(cluster));
   json::object& body = base::object_at(budget, "spec");
@@ -21,8 +20,7 @@ std::optional<json::object> build_disruption_budget(const Cluster& cluster,
   labels[label::cluster] = cluster.meta.key.name;
   labels[label::node_type] = to_string(NodeType::worker);
   // `maxUnavailable` and percentages need an owner with a scale subresource.
-  const std::int64_t wanted = spec.wanted_workers();
-  body["minAvailable"] = std::max<std::int64_t>(wanted - allowed->of(wanted), 0);
+  body["minAvailable"] = wanted - allowed->of(wanted);
   // A worker that is broken must not keep its node from being emptied.
   body["unhealthyPodEvictionPolicy"] = "AlwaysAllow";
   return budget;

@@ -12,7 +12,7 @@ inline constexpr kube::Resource disruption_budgets{"policy/v1", "PodDisruptionBu
                                                    "poddisruptionbudgets"};
 
 std::string disruption_budget_name(const Cluster& cluster);
-// For all workers together. Nothing if the cluster asks for none.
+// For all workers together. Nothing if the cluster asks for none, or all may be down.
 std::optional<json::object> build_disruption_budget(const Cluster& cluster,
                                                     const ClusterSpec& spec);
 

@@ -121,7 +121,9 @@ def test_the_budget_follows_the_size_and_the_annotation(create, api, settle):
     annotate(cluster, BUDGET, "25%")
     await_minimum(3)
     cluster.edit_group(replicas=1)
-    await_minimum(0)
+    eventually(lambda: api.list("poddisruptionbudgets") == [])
+    cluster.edit_group(replicas=2)
+    await_minimum(1)
     assert settle() == settle()
 
     annotate(cluster, BUDGET, None)
