@@ -1,5 +1,7 @@
 #include "ray/change_options.hpp"
 
+#include <format>
+
 #include "base/text.hpp"
 #include "base/time.hpp"
 
@@ -9,6 +11,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::chrono::seconds rolling_drain_timeout = 10min;
+// Kubernetes' own.
+constexpr std::int64_t default_grace_seconds = 30;
 
 }  // namespace
 
@@ -39,6 +43,27 @@ ChangeOptions ChangeOptions::read(const Cluster& cluster) {
   if (options.roll && options.roll->amount == 0) options.roll.reset();
   if (options.roll && !options.drain_timeout) options.drain_timeout = rolling_drain_timeout;
   return options;
+}
+
+std::vector<std::string> find_unreadable_options(const Cluster& cluster) {
+  std::vector<std::string> found;
+  const auto check = [&](std::string_view key, auto parse, std::string_view message) {
+    const auto given = cluster.annotations.find(key);
+    if (given == cluster.annotations.end() || parse(given->second)) return;
+    found.push_back(std::format("metadata.annotations[{}]: {}", key, message));
+  };
+  check(annotation::roll_workers, Share::parse,
+        "is no number or percentage; say how many workers to replace at a time, as \"1\" or 25%");
+  check(annotation::disruption_budget, Share::parse,
+        "is no number or percentage; say how many workers may be down, as \"1\" or 25%");
+  check(annotation::worker_drain_timeout, parse_drain_timeout,
+        "is not a duration of up to 24h; write it as 10m, 1h30m or a number of seconds");
+  return found;
+}
+
+std::chrono::seconds own_grace_period(base::JsonView pod_spec) {
+  return std::chrono::seconds(
+      pod_spec["terminationGracePeriodSeconds"].integer().value_or(default_grace_seconds));
 }
 
 bool is_change_option(std::string_view key) {

@@ -3,7 +3,9 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/json.hpp"
 #include "ray/cluster.hpp"
@@ -41,6 +43,12 @@ struct ChangeOptions {
 
   static ChangeOptions read(const Cluster& cluster);
 };
+
+// The annotations that cannot be read, and so count as absent: each with its cause and its fix.
+std::vector<std::string> find_unreadable_options(const Cluster& cluster);
+
+// The grace period that a pod template asks for.
+std::chrono::seconds own_grace_period(base::JsonView pod_spec);
 
 bool is_change_option(std::string_view key);
 

@@ -1,6 +1,7 @@
 #include "ray/disruption_budget.hpp"
 
 #include "ray/change_options.hpp"
+#include "ray/names.hpp"
 
 namespace rayway::ray {
 
@@ -8,10 +9,8 @@ std::string disruption_budget_name(const Cluster& cluster) {
   return cluster.meta.key.name + "-workers";
 }
 
-std::optional<json::object> build_disruption_budget(const Cluster& cluster,
-                                                    const ClusterSpec& spec) {
+std::optional<json::object> build_disruption_budget(const Cluster& cluster, std::int64_t wanted) {
   const std::optional<Share> allowed = ChangeOptions::read(cluster).budget;
-  const std::int64_t wanted = spec.wanted_workers();
   if (!allowed || allowed->of(wanted) >= wanted) return std::nullopt;
   json::object budget = new_child(cluster, disruption_budgets, disruption_budget_name(cluster),
                                   common_labels(cluster));

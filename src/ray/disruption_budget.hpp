@@ -1,10 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
 #include "ray/cluster.hpp"
-#include "ray/cluster_spec.hpp"
 
 namespace rayway::ray {
 
@@ -12,8 +12,7 @@ inline constexpr kube::Resource disruption_budgets{"policy/v1", "PodDisruptionBu
                                                    "poddisruptionbudgets"};
 
 std::string disruption_budget_name(const Cluster& cluster);
-// For all workers together. Nothing if the cluster asks for none, or all may be down.
-std::optional<json::object> build_disruption_budget(const Cluster& cluster,
-                                                    const ClusterSpec& spec);
+// For all `wanted` workers together. Nothing if the cluster asks for none, or all may be down.
+std::optional<json::object> build_disruption_budget(const Cluster& cluster, std::int64_t wanted);
 
 }  // namespace rayway::ray

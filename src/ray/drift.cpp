@@ -3,6 +3,7 @@
 #include <format>
 
 #include "base/text.hpp"
+#include "ray/head_access.hpp"
 #include "ray/image.hpp"
 #include "ray/spec_hash.hpp"
 #include "ray/traits.hpp"
@@ -39,7 +40,11 @@ std::string find_mixing(const ClusterSpec& spec, const Group& group, const Pod& 
   if (image.floats && !name.contains('@')) {
     return std::format("image {} may bring another Ray than the head's", name);
   }
-  if (is_same_image(name, head.image) || (worker.ready && is_same_image(name, worker.image))) {
+  // A tag that names no version may have been moved, and then `rayVersion` is all that tells.
+  const bool may_have_moved =
+      !image.version && !name.contains('@') && spec.ray_version() && !head.declared_version.empty();
+  if (!may_have_moved &&
+      (is_same_image(name, head.image) || (worker.ready && is_same_image(name, worker.image)))) {
     return "";
   }
   // A tag is better evidence than `rayVersion`, which is often left behind.
@@ -52,7 +57,10 @@ std::string find_mixing(const ClusterSpec& spec, const Group& group, const Pod& 
   const Image running = head.declared_version.empty() ? of_head : declared(head.declared_version);
   if (wanted.version && running.version) return compare(wanted, running);
   if (is_same_image(spec.head().ray_container()["image"].text(), head.image)) return "";
-  return "the head's image has changed too, and nothing says that its Ray has not";
+  return std::format(
+      "the head's image has changed too, and nothing says that its Ray has not (spec.rayVersion "
+      "and the head pod's annotation {} would)",
+      annotation::declared_version);
 }
 
 // Of a `group_hash`, the part that all groups have in common.
@@ -87,14 +95,21 @@ bool DriftCheck::is_outdated(const Pod& pod) {
   return !has_traits(pod.traits, *traits_);
 }
 
-std::string find_misfit(const ClusterSpec& spec, const Group& group, const Pod& head,
-                        const Pod& worker) {
+// A token of which the spec says nothing may be an admission webhook's.
+bool has_credentials_of_spec(const Cluster& cluster, const ClusterSpec& spec, const Pod& head) {
+  const HeadAccess expected = HeadAccess::expect(cluster, spec);
+  const bool unspoken = expected.token.secret.empty() && !spec["authOptions"].present();
+  return head.tls_secret == expected.tls_secret &&
+         (unspoken || head.token_secret == expected.token.secret);
+}
+
+std::string find_misfit(const Cluster& cluster, const ClusterSpec& spec, const Group& group,
+                        const Pod& head, const Pod& worker) {
   if (std::string mixing = find_mixing(spec, group, head, worker); !mixing.empty()) return mixing;
-  if (head.group_hash.empty() ||
-      shared_part(head.group_hash) == shared_part(group_hash(spec, group))) {
-    return "";
-  }
-  return "authOptions, tlsOptions or the GCS port have changed since the head was made";
+  const bool fits = head.group_hash.empty()
+                        ? has_credentials_of_spec(cluster, spec, head)
+                        : shared_part(head.group_hash) == shared_part(group_hash(spec, group));
+  return fits ? "" : "the head's token, TLS or GCS port is not that of the spec";
 }
 
 }  // namespace rayway::ray

@@ -51,9 +51,12 @@ class DriftCheck {
   std::optional<std::vector<std::uint64_t>> traits_;
 };
 
+// Whether `head` takes its token and certificate from the Secrets that the spec names.
+bool has_credentials_of_spec(const Cluster& cluster, const ClusterSpec& spec, const Pod& head);
+
 // Why a new pod of `group`, in place of `worker`, might not fit the running `head`; empty if it
 // would. An image that tells no version is taken to have `spec.rayVersion`.
-std::string find_misfit(const ClusterSpec& spec, const Group& group, const Pod& head,
-                        const Pod& worker);
+std::string find_misfit(const Cluster& cluster, const ClusterSpec& spec, const Group& group,
+                        const Pod& head, const Pod& worker);
 
 }  // namespace rayway::ray

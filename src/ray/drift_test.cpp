@@ -12,7 +12,6 @@
 #include "ray/pod_builder.hpp"
 #include "ray/spec_hash.hpp"
 #include "ray/testing.hpp"
-#include "ray/validation.hpp"
 
 namespace rayway::ray {
 namespace {
@@ -119,16 +118,18 @@ TEST(Misfit, IsFoundWhereANewWorkerMayRunAnotherRay) {
            {"app:1", "app:2", "{}", ""},
            {"app:1", "app:2", "{rayVersion: '2.54'}", ""},
            {"app:1", "app:2", "{rayVersion: 2.55.0}", "Ray 2.55.0 and the head runs 2.54.0"},
-           {"app:1", "app:1", "{rayVersion: 2.55.0}", ""},
+           {"app:1", "app:1", "{rayVersion: 2.55.0}", "Ray 2.55.0"},
+           {"app@sha256:1", "app@sha256:1", "{rayVersion: 2.55.0}", ""},
            {"app:1", ray + "2.55.0", "{}", "Ray 2.55.0"},
            {"app:1", "app:2", "{rayVersion: null}", "nothing says"},
-           {"app:1", "app:1", "{authOptions: {mode: token}}", "authOptions"},
+           {"app:1", "app:1", "{authOptions: {mode: token}}", "token"},
        }) {
     const Edits before{.container = std::format("{{image: '{}'}}", c.running)};
-    const ClusterSpec spec(testing::make_cluster(
-        {.spec = c.spec, .container = std::format("{{image: '{}'}}", c.wanted)}));
+    const Cluster cluster = testing::make_cluster(
+        {.spec = c.spec, .container = std::format("{{image: '{}'}}", c.wanted)});
+    const ClusterSpec spec(cluster);
     const std::string found =
-        find_misfit(spec, spec.workers().at(0), Pod::read(render(NodeType::head, before)),
+        find_misfit(cluster, spec, spec.workers().at(0), Pod::read(render(NodeType::head, before)),
                     Pod::read(render(NodeType::worker, before)));
     EXPECT_TRUE(found.contains(c.misfit) && found.empty() == c.misfit.empty())
         << c.running << " to " << c.wanted << " " << c.spec << ": " << found;
@@ -163,20 +164,30 @@ TEST(DrainHook, GoesToWorkersWithoutOneOfTheirOwn) {
   }
 }
 
+TEST(DrainHook, GivesRayNoDeadlineThatAnAnnotationMayMove) {
+  const auto script = [](const std::string& metadata) {
+    return std::string(render(NodeType::worker, {.metadata = metadata})
+                           .at_pointer("/spec/containers/0/lifecycle/preStop/exec/command/2")
+                           .as_string());
+  };
+  EXPECT_TRUE(script("{}").starts_with("seconds=0\n"));
+  EXPECT_TRUE(script("{annotations: {rayway.dev/roll-workers: '1'}}").starts_with("seconds=600\n"));
+}
+
 TEST(DrainHook, GetsNoMoreTimeWhenAProbeFails) {
   const json::value pod =
       render(NodeType::worker, {.metadata = "{annotations: {rayway.dev/roll-workers: '1'}}"});
   EXPECT_EQ(pod.at_pointer("/spec/containers/0/livenessProbe/terminationGracePeriodSeconds"), 30);
 }
 
-TEST(ChangeOptions, ThatCannotBeReadAreRefusedByName) {
+TEST(ChangeOptions, ThatCannotBeReadAreNamed) {
   for (const std::string text : {"roll-workers: 'true'", "roll-workers: ''", "roll-workers: 101%",
                                  "disruption-budget: '-1'", "worker-drain-timeout: 25h"}) {
     const Cluster cluster = testing::make_cluster(
         {.metadata = std::format("{{annotations: {{rayway.dev/{}}}}}", text)});
-    const auto problems = validate(cluster, ClusterSpec(cluster), {});
+    const auto problems = find_unreadable_options(cluster);
     ASSERT_EQ(problems.size(), 1U) << text;
-    EXPECT_TRUE(problems.front().field.contains(text.substr(0, text.find(':'))));
+    EXPECT_TRUE(problems.front().contains(text.substr(0, text.find(':'))));
   }
 }
 

@@ -51,7 +51,6 @@ void check_network_policy(const Subject& subject, Problems& problems);
 
 // draining.cpp
 void add_draining(const PodDraft& draft);
-void check_draining(const Subject& subject, Problems& problems);
 
 // networking.cpp: address families and service meshes.
 void add_networking(const PodDraft& draft);

@@ -58,7 +58,7 @@ class PodBuilder {
     }
     json::object& annotations = base::object_at(metadata, "annotations");
     annotations = template_metadata()["annotations"].members();
-    annotations[annotation::spec_hash] = spec_hash(spec_);
+    annotations[annotation::spec_hash] = recreate_hash(spec_);
     annotations[annotation::hash_version] = spec_hash_version;
     if (cluster_.is_annotated_true(annotation::overwrite_command)) {
       annotations[annotation::overwrite_command] = "true";

@@ -78,18 +78,26 @@ void blank_admission(json::object& pod_template) {
   }
 }
 
-}  // namespace
-
-std::string spec_hash(const ClusterSpec& spec) {
+std::string hash_of(const ClusterSpec& spec, bool without_admission) {
+  const auto blank = [&](json::object& group) {
+    blank_group(group);
+    if (without_admission) blank_admission(base::object_at(group, "template"));
+  };
   json::object hashed(base::JsonView(spec.tree()).members(), json::storage_ptr());
   hashed.erase("upgradeStrategy");
   hashed.erase("suspend");
-  blank_group(base::object_at(hashed, "headGroupSpec"));
+  blank(base::object_at(hashed, "headGroupSpec"));
   for (json::value& group : base::array_at(hashed, "workerGroupSpecs")) {
-    if (group.is_object()) blank_group(group.get_object());
+    if (group.is_object()) blank(group.get_object());
   }
   return digest(std::move(hashed));
 }
+
+}  // namespace
+
+std::string spec_hash(const ClusterSpec& spec) { return hash_of(spec, false); }
+
+std::string recreate_hash(const ClusterSpec& spec) { return hash_of(spec, true); }
 
 // Two parts: what a worker must have in common with its head, and the rest.
 std::string group_hash(const ClusterSpec& spec, const Group& group) {

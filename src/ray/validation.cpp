@@ -270,9 +270,8 @@ class Validator {
   }
 
   void check_features() {
-    for (const auto check :
-         {check_fault_tolerance, check_mutual_tls, check_history_collector, check_network_policy,
-          check_draining, check_networking, check_scheduling}) {
+    for (const auto check : {check_fault_tolerance, check_mutual_tls, check_history_collector,
+                             check_network_policy, check_networking, check_scheduling}) {
       check({cluster_, spec_, settings_}, problems_);
     }
   }

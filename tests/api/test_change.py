@@ -94,7 +94,10 @@ def test_a_silent_head_holds_a_removed_group_only_until_the_deadline(api, serve)
     manifest["metadata"]["annotations"] = {TIMEOUT: "3s"}
     cluster = Cluster(api, name_of(api.create(manifest)))
     Node(api).set_status(cluster.head(), {"podIP": address})
-    cluster.bring_up().await_condition("SpecNotApplied", saying=["preStop hook of their own"])
+    (worker,) = cluster.await_workers(1)
+    for pod in (cluster.head(), worker):
+        Node(api).ready(pod)
+    cluster.await_condition("SpecNotApplied", saying=["preStop hook of their own"])
 
     cluster.edit(workerGroupSpecs=[])
 
@@ -133,4 +136,4 @@ def test_the_budget_follows_the_size_and_the_annotation(create, api, settle):
 def test_a_mistyped_annotation_is_named(create):
     cluster = create()
     annotate(cluster, ROLL, "true")
-    cluster.await_condition("SpecNotApplied", True, "InvalidSpec", [ROLL, "25%"])
+    cluster.await_condition("SpecNotApplied", True, "PartlyApplied", [ROLL, "25%"])

@@ -9,6 +9,7 @@
 #include "ray/change_options.hpp"
 #include "ray/disruption_budget.hpp"
 #include "ray/drift.hpp"
+#include "ray/spec_hash.hpp"
 
 namespace rayway::plan::cluster {
 namespace {
@@ -16,16 +17,25 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t most_groups_named = 5;
+constexpr base::Duration time_to_serve = 10min;
 
-// Once a roll is asked for, pods without a hash get one, so that any later edit shows.
-Pods find_outdated(Pass& pass, const ray::Group& group, const Pods& pods, bool rolls) {
+// Once a roll is asked for, pods without a hash get one, so that any later edit shows. It would
+// be false if the spec's credentials were not yet in force.
+bool may_stamp(const Pass& pass) {
+  const ray::Pod* head = pass.census.head();
+  return head != nullptr && ray::has_credentials_of_spec(pass.cluster, pass.spec, *head);
+}
+
+Pods find_outdated(Pass& pass, const ray::Group& group, const Pods& pods, bool stamps) {
   ray::DriftCheck drift(pass.cluster, pass.spec, group);
   Pods outdated;
   for (const ray::Pod* pod : pods) {
     if (drift.is_outdated(*pod)) {
       outdated.push_back(pod);
-    } else if (rolls && pod->group_hash.empty() && pass.has_room()) {
-      pass.annotate_pod(*pod, ray::drift_stamp(pass.spec, group));
+    } else if (stamps && pod->group_hash.empty() && pass.has_room()) {
+      json::object stamp;
+      stamp[ray::annotation::group_hash] = ray::group_hash(pass.spec, group);
+      pass.annotate_pod(*pod, std::move(stamp));
     }
   }
   return outdated;
@@ -51,11 +61,12 @@ std::string describe_progress(const Pass& pass, const ray::Group& group) {
 }
 
 void report_drift(Pass& pass, bool rolls) {
+  const bool stamps = rolls && may_stamp(pass);
   std::vector<std::string> parts;
   std::string_view reason = ray::outdated::spec_changed;
   for (const ray::Group& group : pass.spec.workers()) {
     const Pods& pods = pass.census.group(group.name);
-    const Pods outdated = find_outdated(pass, group, pods, rolls);
+    const Pods outdated = find_outdated(pass, group, pods, stamps);
     if (outdated.empty()) continue;
     std::string part = std::format("{} of {} pods of group {} differ from the spec",
                                    outdated.size(), pods.size(), group.name);
@@ -77,7 +88,7 @@ void report_drift(Pass& pass, bool rolls) {
     parts.push_back(std::format("to replace them one by one, annotate the RayCluster with {}=1",
                                 ray::annotation::roll_workers));
   }
-  for (const ray::Pod* head : find_outdated(pass, pass.spec.head(), pass.census.heads, rolls)) {
+  for (const ray::Pod* head : find_outdated(pass, pass.spec.head(), pass.census.heads, stamps)) {
     parts.push_back(
         std::format("head pod {} differs from the spec; no roll replaces it, so delete it when its "
                     "work may end",
@@ -102,10 +113,32 @@ void note_own_hooks(Pass& pass) {
       key, hooked->name));
 }
 
+// A service's worker that gets no replica has no proxy, and so is never ready.
+std::int64_t count_budgeted(Pass& pass) {
+  const std::int64_t wanted = pass.spec.wanted_workers();
+  if (pass.cluster.origin_kind != ray::serve_services.kind ||
+      !ray::ChangeOptions::read(pass.cluster).budget) {
+    return wanted;
+  }
+  std::int64_t spare = 0;
+  for (const ray::Pod* worker : pass.census.all_workers()) {
+    if (worker->ready || worker->phase != ray::Pod::Phase::running || worker->ray_restarted)
+      continue;
+    const base::Time due = worker->created + time_to_serve;
+    if (pass.now < due) {
+      pass.wake_at(due);
+    } else {
+      ++spare;
+    }
+  }
+  return std::max<std::int64_t>(wanted - spare, 0);
+}
+
 void plan_budget(Pass& pass) {
   using State = Listing<ray::Child>::State;
   const Listing<ray::Child>& budgets = pass.observed.budgets;
-  std::optional<json::object> desired = ray::build_disruption_budget(pass.cluster, pass.spec);
+  std::optional<json::object> desired =
+      ray::build_disruption_budget(pass.cluster, count_budgeted(pass));
   if (budgets.state == State::listed) {
     plan_optional(pass, ray::disruption_budgets, budgets.items,
                   ray::disruption_budget_name(pass.cluster), std::move(desired));
@@ -118,6 +151,7 @@ void plan_budget(Pass& pass) {
 }  // namespace
 
 void plan_change(Pass& pass) {
+  pass.unapplied.append_range(ray::find_unreadable_options(pass.cluster));
   plan_budget(pass);
   note_own_hooks(pass);
   pass.conditions[ray::condition::pods_outdated] = std::nullopt;

@@ -12,6 +12,7 @@
 #include "plan/cluster/testing.hpp"
 #include "ray/drift.hpp"
 #include "ray/pod_builder.hpp"
+#include "ray/spec_hash.hpp"
 
 namespace rayway::plan::cluster::testing {
 namespace {
@@ -157,6 +158,59 @@ TEST(Roll, OnlyStampsThePodsOfAnotherOperator) {
   EXPECT_EQ(outdated(scene).type, "");
 }
 
+TEST(Roll, WaitsWhileAnAdoptedHeadLacksTheSpecsToken) {
+  Edits edits = rolling("1", 2);
+  edits.spec = "{authOptions: {mode: token}}";
+  Scene scene({}, {head({unhooked}), worker(0, {unhooked}), worker(1)});
+  scene.edit(edits);
+  EXPECT_EQ(summary(scene.pass().actions), "") << "neither stamped nor rolled";
+  EXPECT_TRUE(outdated(scene).message.contains("the head's token"));
+}
+
+TEST(Roll, ThatIsMistypedStopsNoUpkeep) {
+  Scene scene(rolling("true", 1), {own_head(failed), old(0)});
+  EXPECT_EQ(summary(scene.pass().actions), "-h");
+  EXPECT_TRUE(scene.condition("SpecNotApplied").message.contains("rayway.dev/roll-workers"));
+}
+
+TEST(Drain, IsAsShortAsTheTimeoutIsNow) {
+  Scene scene({.metadata = "{annotations: {rayway.dev/worker-drain-timeout: '0'}}",
+               .worker = "{replicas: 0}"},
+              {own_head(), fresh(0)});
+  EXPECT_EQ(scene.pass().actions.at(0).body.at("gracePeriodSeconds"), 30);
+}
+
+TEST(Budget, DoesNotCountAServicesWorkersThatNeverServe) {
+  const std::string young = "{metadata: {creationTimestamp: '2030-01-01T00:00:00Z'}}";
+  Scene scene({.metadata = "{labels: {ray.io/originated-from-crd: RayService}, "
+                           "annotations: {rayway.dev/disruption-budget: '1'}}",
+               .worker = "{replicas: 4}"},
+              {own_head(), old(0), old(1), old(2, unready), old(3, unready, young)});
+  const Plan plan = scene.pass();
+  const auto budget = std::ranges::find(plan.actions, "c-workers", &Action::name);
+  ASSERT_NE(budget, plan.actions.end());
+  EXPECT_EQ(budget->body.at("spec").at("minAvailable"), 2);
+}
+
+TEST(Recreate, WaitsUntilNewPodsCanBeMade) {
+  Scene scene({.spec = "{upgradeStrategy: {type: Recreate}, networkPolicy: {mode: DenyAll}}"},
+              {own_head(), old(0)});
+  scene.settings.allow_network_policies = true;
+  scene.observed.network_policies.state = Listing<ray::Child>::State::failing;
+  EXPECT_EQ(summary(scene.pass().actions), "");
+  scene.observed.network_policies.state = Listing<ray::Child>::State::listed;
+  EXPECT_TRUE(summary(scene.pass().actions).contains("-w0"));
+}
+
+TEST(Recreate, IgnoresWhatKueueWritesAndTakesTheFormerHash) {
+  const Edits admitted{.spec = "{upgradeStrategy: {type: Recreate}}",
+                       .worker = "{template: {metadata: {labels: {kueue.x-k8s.io/podset: g}}}}"};
+  const std::string former =
+      std::format("{{metadata: {{annotations: {{ray.io/upgrade-strategy-recreate-hash: '{}'}}}}}}",
+                  ray::spec_hash(ray::ClusterSpec(ray::testing::make_cluster(admitted))));
+  EXPECT_EQ(summary(Scene(admitted, {own_head(former), old(0)}).pass().actions), "");
+}
+
 class OperatorsDrain : public ::testing::Test {
  protected:
   Plan answer(const Plan& asked, ray::HeadAnswer reply) {
@@ -195,6 +249,17 @@ TEST_F(OperatorsDrain, EndsAtItsDeadlineIfTheHeadIsSilent) {
   const Plan late = scene.pass(1min);
   EXPECT_EQ(summary(late.actions), "-w0");
   EXPECT_TRUE(late.actions.at(0).note.ends_with("timed out"));
+}
+
+TEST_F(OperatorsDrain, OutlastsTheHeadUnderFaultTolerance) {
+  Scene tolerant(
+      {.metadata = timed, .spec = "{gcsFaultToleranceOptions: {redisAddress: 'r:6379'}}"},
+      {own_head(terminating), old(0, unhooked, draining)});
+  tolerant.cluster.finalizers = {"ray.io/gcs-ft-redis-cleanup-finalizer"};
+  const Plan plan = tolerant.pass();
+  EXPECT_EQ(summary(plan.actions), "");
+  EXPECT_EQ(tolerant.condition("Ready").reason, "HeadPodTerminating");
+  EXPECT_EQ(summary(tolerant.pass(1min).actions), "-w0");
 }
 
 TEST_F(OperatorsDrain, HoldsUpNeitherASuspensionNorAClusterWithoutAHead) {

@@ -1,7 +1,10 @@
 #include "plan/cluster/draining.hpp"
 
+#include <algorithm>
+
 #include "plan/cluster/asking.hpp"
 #include "ray/change_options.hpp"
+#include "ray/gcs_store.hpp"
 #include "ray/head_access.hpp"
 
 namespace rayway::plan::cluster {
@@ -45,29 +48,39 @@ void end_drain(Pass& pass, const ray::Pod& worker) {
   pass.remove_pod(worker, "its time to drain is over" + (failure.empty() ? "" : ": " + failure));
 }
 
-// The hook runs for as long as kubelet lets it, so a longer timeout also reaches older pods.
-void remove_patiently(Pass& pass, const ray::Pod& worker, std::chrono::seconds timeout,
-                      const std::string& why) {
+// The hook runs for as long as kubelet lets it, so a changed timeout also reaches older pods.
+void remove_within(Pass& pass, const ray::Pod& worker, std::chrono::seconds timeout,
+                   const std::string& why) {
+  const auto group = std::ranges::find(pass.spec.workers(), worker.group, &ray::Group::name);
+  const bool removed = group == pass.spec.workers().end();
+  const auto grace =
+      std::max(timeout, ray::own_grace_period(removed ? base::JsonView() : group->pod_spec()));
   const std::size_t position = pass.plan.actions.size();
   pass.remove_pod(worker, why);
-  if (timeout > worker.grace_period && position < pass.plan.actions.size()) {
-    pass.plan.actions[position].body["gracePeriodSeconds"] = timeout.count();
+  if (grace != worker.grace_period && position < pass.plan.actions.size()) {
+    pass.plan.actions[position].body["gracePeriodSeconds"] = grace.count();
   }
+}
+
+// Under fault tolerance a worker's tasks outlive the head.
+bool may_be_at_work(const Pass& pass, const ray::Pod& worker) {
+  return runs_ray(&worker) && (runs_ray(pass.census.head()) ||
+                               ray::gcs_store(pass.cluster, pass.spec) != ray::GcsStore::memory);
 }
 
 }  // namespace
 
 void retire(Pass& pass, const ray::Pod& worker, const std::string& why) {
   const auto timeout = ray::ChangeOptions::read(pass.cluster).drain_timeout;
-  const bool can_drain = timeout != 0s && runs_ray(&worker) && runs_ray(pass.census.head());
-  if (can_drain && worker.drain_deadline) {
+  const bool can_drain = timeout != 0s && may_be_at_work(pass, worker);
+  if (timeout && worker.drains_itself) {
+    remove_within(pass, worker, *timeout, why);
+  } else if (can_drain && worker.drain_deadline) {
     end_drain(pass, worker);
-  } else if (!can_drain || !timeout) {
-    pass.remove_pod(worker, why);
-  } else if (worker.drains_itself) {
-    remove_patiently(pass, worker, *timeout, why);
-  } else {
+  } else if (can_drain && timeout) {
     begin_drain(pass, worker, pass.now + *timeout, why);
+  } else {
+    pass.remove_pod(worker, why);
   }
 }
 

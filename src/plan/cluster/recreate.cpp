@@ -7,9 +7,12 @@ namespace rayway::plan::cluster {
 
 void plan_recreate(Pass& pass) {
   if (pass.spec["upgradeStrategy"]["type"].text() != "Recreate") return;
-  const std::string hash = ray::spec_hash(pass.spec);
+  const std::string hash = ray::recreate_hash(pass.spec);
+  // Earlier releases stamped this one.
+  const std::string former = ray::spec_hash(pass.spec);
   const auto is_outdated = [&](const ray::Pod* pod) {
-    return pod->stamp == ray::Pod::Stamp::rayway && pod->spec_hash != hash;
+    return pod->stamp == ray::Pod::Stamp::rayway && pod->spec_hash != hash &&
+           pod->spec_hash != former;
   };
 
   // Another operator's hash says nothing, so its head is taken to match the spec as it is now.
@@ -18,6 +21,9 @@ void plan_recreate(Pass& pass) {
     pass.annotate_pod(*head, {{ray::annotation::spec_hash, hash},
                               {ray::annotation::hash_version, ray::spec_hash_version}});
   }
+
+  // No new pod could be made.
+  if (pass.hold || pass.blocker != nullptr) return;
 
   // Adopted workers carry no hash and go with their head, so the head must go last.
   const bool head_is_outdated = std::ranges::any_of(pass.census.heads, is_outdated);

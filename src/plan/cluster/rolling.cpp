@@ -50,7 +50,7 @@ std::string find_roll_hold(const Pass& pass, const ray::Group& group, const ray:
   }
   const ray::Pod* head = pass.census.head();
   if (head == nullptr || !head->ready) return "the head is not ready";
-  const std::string misfit = ray::find_misfit(pass.spec, group, *head, worker);
+  const std::string misfit = ray::find_misfit(pass.cluster, pass.spec, group, *head, worker);
   if (misfit.empty()) return "";
   return misfit +
          "; undo that, or restart the whole cluster by setting spec.suspend and taking it back";

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <format>
 
 #include "kube/container.hpp"
 #include "ray/change_options.hpp"
@@ -11,9 +10,6 @@ namespace rayway::ray {
 namespace {
 
 using namespace std::chrono_literals;
-
-// Kubernetes' own.
-constexpr std::int64_t default_grace_seconds = 30;
 
 // kubelet also runs the hook when a probe fails, and a raylet that hangs is not worth the wait.
 void lengthen_grace(const PodDraft& draft, std::int64_t from, std::int64_t to) {
@@ -27,19 +23,20 @@ void lengthen_grace(const PodDraft& draft, std::int64_t from, std::int64_t to) {
 
 // In the pod it also covers evictions, has Ray's credentials, and needs no operator.
 void add_hook(const PodDraft& draft) {
+  // A recent Ray would begin a drain of its own on SIGTERM, and wait for a head that has gone.
+  kube::default_env(draft.ray_container(), "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S", "0");
   const auto timeout = ChangeOptions::read(draft.cluster).drain_timeout;
   if (timeout == 0s) return;
-  const std::int64_t own =
-      draft.group.pod_spec()["terminationGracePeriodSeconds"].integer().value_or(
-          default_grace_seconds);
+  const std::int64_t own = own_grace_period(draft.group.pod_spec()).count();
   const std::int64_t grace = std::max<std::int64_t>(own, timeout.value_or(0s).count());
   if (grace != own) lengthen_grace(draft, own, grace);
 
-  json::object& container = draft.ray_container();
-  base::object_at(container, "lifecycle")["preStop"] = {
-      {"exec", {{"command", json::array{"bash", "-c", drain_script(grace), drain_hook_name}}}}};
-  // A recent Ray would begin another drain on SIGTERM, and wait that long for a head that has gone.
-  kube::default_env(container, "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S", "0");
+  // Serve stops replicas ahead of the deadline, so none is given that a later annotation is likely
+  // to move. A service's cluster keeps the annotations that it was made with.
+  const bool is_final = timeout || draft.cluster.origin_kind == serve_services.kind;
+  const json::array command{"bash", "-c", drain_script(is_final ? grace : 0), drain_hook_name};
+  base::object_at(draft.ray_container(),
+                  "lifecycle")["preStop"] = {{"exec", {{"command", command}}}};
 }
 
 }  // namespace
@@ -50,21 +47,6 @@ void add_draining(const PodDraft& draft) {
   if (!draft.is_head() && !draft.group.ray_container()["lifecycle"]["preStop"].present()) {
     add_hook(draft);
   }
-}
-
-void check_draining(const Subject& subject, Problems& problems) {
-  const auto check = [&](std::string_view key, auto parse, std::string_view message) {
-    const auto given = subject.cluster.annotations.find(key);
-    if (given == subject.cluster.annotations.end() || parse(given->second)) return;
-    problems.push_back({Problem::Kind::metadata, std::format("metadata.annotations[{}]", key),
-                        std::string(message)});
-  };
-  check(annotation::roll_workers, Share::parse,
-        "is no number or percentage; say how many workers to replace at a time, as \"1\" or 25%");
-  check(annotation::disruption_budget, Share::parse,
-        "is no number or percentage; say how many workers may be down, as \"1\" or 25%");
-  check(annotation::worker_drain_timeout, parse_drain_timeout,
-        "is not a duration of up to 24h; write it as 10m, 1h30m or a number of seconds");
 }
 
 }  // namespace rayway::ray

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154
-# A worker's preStop hook, which is given $seconds. It tells Ray to put nothing new on this node,
-# and waits for the raylet, which ends once it holds no task, actor or object. kubelet cuts it short.
+# A worker's preStop hook, which is given Ray's deadline in $seconds, or 0 for none. It tells Ray to
+# put nothing new on this node, and waits for the raylet, which ends once it holds no task, actor
+# or object. kubelet cuts it short.
 
 exec {silent}<> <(:) 2>/dev/null
 
@@ -31,7 +32,7 @@ done
 request='import signal, sys, time
 signal.alarm(30)
 address, id, name, seconds = sys.argv[1:]
-end = [int(time.time() + int(seconds)) * 1000]
+end = [int(seconds) and int(time.time() + int(seconds)) * 1000]
 import ray
 gcs = ray._raylet.GcsClient(address=address)
 id = id or next(key.hex() for key, node in gcs.get_all_node_info().items()
