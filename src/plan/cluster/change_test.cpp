@@ -164,12 +164,14 @@ TEST(Roll, WaitsWhileAnAdoptedHeadLacksTheSpecsToken) {
   Scene scene({}, {head({unhooked}), worker(0, {unhooked}), worker(1)});
   scene.edit(edits);
   EXPECT_EQ(summary(scene.pass().actions), "") << "neither stamped nor rolled";
+  scene.pass();
   EXPECT_TRUE(outdated(scene).message.contains("the head's token"));
 }
 
 TEST(Roll, ThatIsMistypedStopsNoUpkeep) {
   Scene scene(rolling("true", 1), {own_head(failed), old(0)});
   EXPECT_EQ(summary(scene.pass().actions), "-h");
+  scene.pass();
   EXPECT_TRUE(scene.condition("SpecNotApplied").message.contains("rayway.dev/roll-workers"));
 }
 
