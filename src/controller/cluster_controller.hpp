@@ -33,6 +33,7 @@ class ClusterController {
   void find_jobs_with(FindJob find) { find_job_ = std::move(find); }
   [[nodiscard]] auto& caches(this auto& self) { return self.caches_; }
   [[nodiscard]] const Runner& runner() const { return runner_; }
+  Runner& runner() { return runner_; }
 
  private:
   io::Task<> reconcile(kube::Key key);

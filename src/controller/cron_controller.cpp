@@ -125,6 +125,6 @@ CronController::~CronController() = default;
 
 io::Task<> CronController::run() { return state_->run(); }
 
-const Runner& CronController::runner() const { return state_->runner; }
+Runner& CronController::runner() const { return state_->runner; }
 
 }  // namespace rayway::controller

@@ -24,7 +24,7 @@ class CronController {
   // Until cancelled.
   io::Task<> run();
 
-  [[nodiscard]] const Runner& runner() const;
+  [[nodiscard]] Runner& runner() const;
 
  private:
   class State;

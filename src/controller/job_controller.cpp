@@ -206,6 +206,6 @@ void JobController::for_each_job(const std::function<void(const ray::Job&)>& vis
   state_->jobs.for_each(std::ref(visit));
 }
 
-const Runner& JobController::runner() const { return state_->runner; }
+Runner& JobController::runner() const { return state_->runner; }
 
 }  // namespace rayway::controller

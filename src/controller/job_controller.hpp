@@ -29,7 +29,7 @@ class JobController {
   io::Task<> run();
 
   void for_each_job(const std::function<void(const ray::Job&)>& visit) const;
-  [[nodiscard]] const Runner& runner() const;
+  [[nodiscard]] Runner& runner() const;
 
  private:
   class State;

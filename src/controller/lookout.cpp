@@ -17,6 +17,7 @@ namespace rayway::controller {
 namespace {
 
 using namespace std::chrono_literals;
+using plan::exclusion::Conflict;
 using plan::exclusion::Election;
 using plan::exclusion::OperatorPod;
 using plan::exclusion::Rival;
@@ -24,6 +25,9 @@ using plan::exclusion::Rival;
 constexpr kube::Resource config_maps{"v1", "ConfigMap", "configmaps"};
 // Leases lapse, and failed reads mend, without an event.
 constexpr base::Duration recheck_interval = 2s;
+constexpr base::Duration review_life = 15s;
+constexpr base::Duration review_timeout = 5s;
+constexpr std::size_t max_reviews = 200;
 
 // The objects in every namespace, or if that is forbidden, in those of `nearby` where it is not.
 template <class T>
@@ -124,9 +128,10 @@ class Lookout::State {
         ours_(std::move(ours)),
         ignored_(std::move(ignored)),
         // KubeRay's chart sets both labels, and its Kustomize manifests the first.
-        by_component_(api, kube::pods, "app.kubernetes.io/component=kuberay-operator", "",
-                      sighted_),
-        by_name_(api, kube::pods, "app.kubernetes.io/name=kuberay-operator", "", sighted_),
+        by_component_(api, kube::pods,
+                      "app.kubernetes.io/component=kuberay-operator,!ray.io/cluster", "", sighted_),
+        by_name_(api, kube::pods, "app.kubernetes.io/name=kuberay-operator,!ray.io/cluster", "",
+                 sighted_),
         elections_(api, kube::leases, "", "metadata.name=" + std::string(ray::lease_name),
                    sighted_) {}
 
@@ -137,12 +142,21 @@ class Lookout::State {
     watches.spawn(by_component_.run(nearby));
     watches.spawn(by_name_.run(nearby));
     watches.spawn(elections_.run(nearby));
-    while (co_await sighted_.wait_until(objection ? io::now() + recheck_interval
-                                                  : base::Instant::max())) {
+    base::Instant due = base::Instant::max();
+    while (co_await sighted_.wait_until(due)) {
+      due = base::Instant::max();
       if (waiting_for()) continue;
       const std::vector<Rival> rivals = co_await find_rivals();
+      std::erase_if(reviews_, [](const auto& entry) { return entry.second.expires < io::now(); });
+      std::vector<Conflict> conflicts;
+      for (const Rival& rival : rivals) {
+        auto conflict = plan::exclusion::find_conflict(ours_, rival);
+        if (!conflict) continue;
+        due = io::now() + recheck_interval;
+        if (co_await narrow(*conflict, rival.account)) conflicts.push_back(std::move(*conflict));
+      }
       if (co_await io::cancelled()) break;
-      conclude(plan::exclusion::find_objection(ours_, rivals));
+      conclude(conflicts);
     }
     watches.cancel();
     co_await watches.join();
@@ -156,10 +170,15 @@ class Lookout::State {
 
   bool has_looked = false;
   std::optional<std::string> objection;
+  std::set<std::string> contested;
   io::Signal concluded;
 
  private:
   using Known = std::map<std::string, Rival>;
+  struct Review {
+    std::optional<bool> allowed;
+    base::Instant expires;
+  };
 
   [[nodiscard]] bool is_ignored(const kube::Key& key) const {
     return std::ranges::contains(ignored_, key.ns);
@@ -173,11 +192,37 @@ class Lookout::State {
     co_return plan::exclusion::rival_in(pod, config_map);
   }
 
+  // Nothing if the API server does not say. An empty `ns` means every namespace.
+  io::Task<std::optional<bool>> may_act(kube::Key account, std::string ns) {
+    const std::string id = account.text() + "/" + ns;
+    if (!reviews_.contains(id)) {
+      const auto [path, body] = plan::exclusion::rights_review(account, ns);
+      const auto reply =
+          co_await api_.send_urgently("POST", path, body, io::now() + review_timeout);
+      reviews_[id] = {reply ? base::JsonView(*reply)["status"]["allowed"].boolean() : std::nullopt,
+                      io::now() + review_life};
+    }
+    co_return reviews_[id].allowed;
+  }
+
+  // Anybody can give a pod KubeRay's labels, so it counts only where it has KubeRay's rights, or
+  // may have. False if that is nowhere.
+  io::Task<bool> narrow(Conflict& conflict, kube::Key account) {
+    if (account.name.empty()) co_return true;
+    const std::optional<bool> everywhere = co_await may_act(account, "");
+    if (everywhere.value_or(conflict.namespaces.empty())) co_return true;
+    std::vector<std::string> claimed = std::exchange(conflict.namespaces, {});
+    if (claimed.empty()) claimed.push_back(account.ns);
+    claimed.resize(std::min(claimed.size(), max_reviews));
+    for (const std::string& ns : claimed) {
+      const std::optional<bool> allowed = co_await may_act(account, ns);
+      if (allowed.value_or(true)) conflict.namespaces.push_back(ns);
+    }
+    co_return !conflict.namespaces.empty();
+  }
+
   // A pod without KubeRay's labels is looked for beside its Lease.
-  io::Task<std::optional<Rival>> examine_holder(kube::Key name, std::vector<Rival> labelled) {
-    const auto found = std::ranges::find_if(
-        labelled, [&](const Rival& rival) { return rival.name.name == name.name; });
-    if (found != labelled.end()) co_return *found;
+  io::Task<std::optional<Rival>> examine_holder(kube::Key name) {
     if (!kube::is_dns_subdomain(name.name)) co_return std::nullopt;
     const auto pod = co_await api_.get(kube::pods.path(name));
     if (!pod) co_return std::nullopt;
@@ -202,13 +247,17 @@ class Lookout::State {
     }
     for (const Election& election : elections) {
       const kube::Key holder{election.meta.key.ns, election.host};
-      if (holder.name.empty() || election.lapses < io::wall_time() || is_ignored(holder) ||
+      if (holder.name.empty() || !election.is_held(io::wall_time()) || is_ignored(holder) ||
           holder.ns == ours_.lease_namespace) {
         continue;
       }
+      const auto is_holder = [&](const OperatorPod& pod) {
+        return !pod.finished && pod.meta.key.name == holder.name;
+      };
+      if (std::ranges::any_of(pods, is_holder)) continue;
       const std::string id = holder.text();
       if (!knows(id)) {
-        auto pod = co_await examine_holder(holder, rivals);
+        auto pod = co_await examine_holder(holder);
         known_[id] = plan::exclusion::holder_of(election, std::move(pod));
       }
       rivals.push_back(known[id] = known_[id]);
@@ -223,10 +272,21 @@ class Lookout::State {
     return found != known_.end() && found->second.has_pod && found->second.remit.has_value();
   }
 
-  void conclude(std::optional<std::string> found) {
-    if (found && found != objection) io::log::error("Refusing to act: " + *found);
-    if (objection && !found) io::log::info("No KubeRay is in the way any more");
-    objection = std::move(found);
+  void conclude(const std::vector<Conflict>& conflicts) {
+    objection.reset();
+    contested.clear();
+    std::set<std::string> said;
+    for (const Conflict& conflict : conflicts) {
+      contested.insert(conflict.namespaces.begin(), conflict.namespaces.end());
+      const std::string message = conflict.refusal();
+      if (said.insert(message).second && !said_.contains(message)) io::log::error(message);
+      const auto is_contested = [&](const std::string& ns) { return contested.contains(ns); };
+      const bool none_left =
+          !ours_.namespaces.empty() && std::ranges::all_of(ours_.namespaces, is_contested);
+      if (conflict.namespaces.empty() || none_left) objection = message;
+    }
+    if (said.empty() && !said_.empty()) io::log::info("No KubeRay is in the way any more");
+    said_ = std::move(said);
     has_looked = true;
     concluded.notify();
   }
@@ -241,6 +301,8 @@ class Lookout::State {
   Sightings<Election> elections_;
   // By a pod's uid, or a holder's namespace and host.
   Known known_;
+  std::map<std::string, Review> reviews_;
+  std::set<std::string> said_;
 };
 
 Lookout::Lookout(client::Api& api, plan::exclusion::Remit ours, std::vector<std::string> ignored)
@@ -254,6 +316,8 @@ std::optional<std::string> Lookout::waiting_for() const {
   if (state_->has_looked) return std::nullopt;
   return state_->waiting_for().value_or("looking for KubeRay");
 }
+
+const std::set<std::string>& Lookout::contested() const { return state_->contested; }
 
 const std::optional<std::string>& Lookout::objection() const { return state_->objection; }
 

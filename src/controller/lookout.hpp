@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,9 @@ class Lookout {
 
   // Why the first look is not complete yet, or nothing once it is.
   [[nodiscard]] std::optional<std::string> waiting_for() const;
-  // Why this operator must not act.
+  // The namespaces in which this operator must not act.
+  [[nodiscard]] const std::set<std::string>& contested() const;
+  // Why it must not act in any.
   [[nodiscard]] const std::optional<std::string>& objection() const;
 
   // One task at a time may wait. False if cancelled.

@@ -99,18 +99,19 @@ class Operator {
   [[nodiscard]] http::Response answer_scrape(const http::Request& request) const {
     if (request.path() != "/metrics") return io::text_response(404, "try /metrics");
     const Controllers& all = *controllers_;
-    return io::metrics_response(render_metrics(all.clusters.caches(), all.jobs, all.services,
-                                               {{"raycluster", &all.clusters.runner()},
-                                                {"rayjob", &all.jobs.runner()},
-                                                {"rayservice", &all.services.runner()},
-                                                {"raycronjob", &all.cron_jobs.runner()}},
-                                               api_,
-                                               {.leading = all.acting,
-                                                .blocked = lookout_.objection().has_value(),
-                                                .per_object = options_.object_metrics}));
+    return io::metrics_response(
+        render_metrics(all.clusters.caches(), all.jobs, all.services,
+                       {{"raycluster", &all.clusters.runner()},
+                        {"rayjob", &all.jobs.runner()},
+                        {"rayservice", &all.services.runner()},
+                        {"raycronjob", &all.cron_jobs.runner()}},
+                       api_,
+                       {.leading = all.acting,
+                        .blocked = lookout_.objection() || !lookout_.contested().empty(),
+                        .per_object = options_.object_metrics}));
   }
 
-  // A term lasts until a KubeRay appears that the Lease does not exclude.
+  // A term lasts until a KubeRay appears that contests every namespace.
   io::Task<base::Result<>> serve_terms() {
     api_.set_write_guard([this] {
       return !lookout_.objection() && (!options_.leader_election || election_.is_leading());
@@ -118,6 +119,12 @@ class Operator {
     base::Result<> result;
     while (result) {
       if (!co_await lookout_.until_clear()) break;
+      Controllers& all = *controllers_;
+      for (Runner* runner : {&all.clusters.runner(), &all.jobs.runner(), &all.services.runner(),
+                             &all.cron_jobs.runner()}) {
+        runner->hold_back(
+            [this](const std::string& ns) { return lookout_.contested().contains(ns); });
+      }
       io::TaskGroup term;
       term.spawn(act(term, result));
       term.spawn(end_at_objection(term));

@@ -17,6 +17,7 @@ constexpr base::Duration slow_pass = 2s;
 constexpr std::size_t max_slow_passes = 96;
 constexpr base::Duration retry_after_bug = 30s;
 constexpr base::Duration status_retry = 2s;
+constexpr base::Duration held_retry = 2s;
 
 }  // namespace
 
@@ -70,7 +71,9 @@ void Runner::start(kube::Key key, base::Instant now) {
 
 io::Task<> Runner::run_pass(kube::Key key, std::multiset<base::Instant>::iterator started) {
   try {
-    co_await pass_(key);
+    const bool held = is_held_ && is_held_(key.ns);
+    if (held) enqueue(key, held_retry);
+    if (!held) co_await pass_(key);
   } catch (const std::exception& error) {
     io::log::error("a pass failed unexpectedly", {{"object", key.text()}, {"error", error.what()}});
     enqueue(key, retry_after_bug);

@@ -22,6 +22,8 @@ class Runner {
   Runner(std::size_t concurrency, Pass pass);
 
   void enqueue(const kube::Key& key, base::Duration delay = {});
+  // Passes wait while this says yes to their namespace.
+  void hold_back(std::function<bool(const std::string&)> is_held) { is_held_ = std::move(is_held); }
   // Until cancelled.
   io::Task<> run();
 
@@ -47,6 +49,7 @@ class Runner {
 
   std::size_t concurrency_;
   Pass pass_;
+  std::function<bool(const std::string&)> is_held_;
   kube::WorkQueue queue_;
   std::map<std::string, Namespace> namespaces_;
   io::TaskGroup passes_;

@@ -222,6 +222,6 @@ void ServiceController::for_each_service(
   state_->services.for_each(std::ref(visit));
 }
 
-const Runner& ServiceController::runner() const { return state_->runner; }
+Runner& ServiceController::runner() const { return state_->runner; }
 
 }  // namespace rayway::controller

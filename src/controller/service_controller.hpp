@@ -28,7 +28,7 @@ class ServiceController {
   io::Task<> run();
 
   void for_each_service(const std::function<void(const ray::Service&)>& visit) const;
-  [[nodiscard]] const Runner& runner() const;
+  [[nodiscard]] Runner& runner() const;
 
  private:
   class State;

@@ -5,6 +5,7 @@
 #include <format>
 
 #include "base/text.hpp"
+#include "kube/syntax.hpp"
 #include "ray/config_file.hpp"
 #include "ray/go_flags.hpp"
 #include "ray/names.hpp"
@@ -39,6 +40,8 @@ std::vector<std::string> arguments_of(JsonView container, std::string_view ns) {
     for (const JsonView word : container[key].items()) words.push_back(word.string());
   }
   if (!container["command"].items().empty()) words.erase(words.begin());
+  // Another replica of this operator, under KubeRay's labels.
+  if (!words.empty() && words.front() == "operator") words.erase(words.begin());
   for (const JsonView variable : container["env"].items()) {
     const JsonView source = variable["valueFrom"];
     if (source.present() && source["fieldRef"]["fieldPath"].text() != "metadata.namespace")
@@ -50,10 +53,11 @@ std::vector<std::string> arguments_of(JsonView container, std::string_view ns) {
   return words;
 }
 
-// As in `sh -c` and `bash -ec`. No flag of KubeRay's is so short.
-bool runs_in_shell(const base::StringMap& flags) {
-  return std::ranges::any_of(
-      flags, [](const auto& flag) { return flag.first.size() <= 5 && flag.first.ends_with('c'); });
+// As in `tini -- /manager` and `bash -ec`. No flag of KubeRay's is so short.
+bool is_wrapped(const base::StringMap& flags) {
+  return flags.contains("") || std::ranges::any_of(flags, [](const auto& flag) {
+           return flag.first.size() <= 5 && flag.first.ends_with('c');
+         });
 }
 
 void find_config(OperatorPod& pod, JsonView container, JsonView volumes) {
@@ -75,7 +79,7 @@ void find_config(OperatorPod& pod, JsonView container, JsonView volumes) {
 // KubeRay ignores these flags when it has a file.
 base::Result<base::StringMap> flags_in_force(const OperatorPod& pod,
                                              const base::Result<json::value>& config_map) {
-  if (runs_in_shell(pod.flags)) return base::invalid("a shell gives it its flags");
+  if (is_wrapped(pod.flags)) return base::invalid("another program starts it");
   if (!pod.has_config()) return pod.flags;
   if (pod.config_map.empty()) return base::invalid("its --config file is in no ConfigMap");
   return config_map
@@ -104,39 +108,26 @@ base::Result<Remit> remit_of(const base::StringMap& flags, std::string_view own_
   return remit;
 }
 
-// In words; empty for none.
-std::string shared_namespaces(const Remit& ours, const Remit& theirs) {
-  if (ours.namespaces.empty() && theirs.namespaces.empty()) return "every namespace";
-  std::vector<std::string> shared = ours.namespaces.empty() ? theirs.namespaces : ours.namespaces;
-  std::erase_if(shared, [&](const std::string& ns) {
-    return !theirs.namespaces.empty() && !std::ranges::contains(theirs.namespaces, ns);
-  });
-  return shared.empty() ? "" : "namespace " + base::abbreviate(base::join(shared, ", "), 200);
-}
-
-std::optional<std::string> object_to(const Remit& ours, const Rival& rival) {
-  const std::string who =
-      rival.has_pod ? "KubeRay in pod " + rival.name.text() : "KubeRay on host " + rival.name.name;
+std::string cause_of(const Remit& ours, const Rival& rival) {
+  const std::string who = rival.has_pod
+                              ? "KubeRay in pod " + rival.name.text()
+                              : "KubeRay on host " + base::abbreviate(rival.name.name, 100);
   const std::string or_ignore =
       std::format("; or, if it serves other namespaces, pass --ignore-kuberay={}", rival.name.ns);
   if (!rival.remit) {
-    return std::format(
-        "{} may act on the same objects, and its settings are unknown ({}). Stop it{}", who,
-        rival.remit.error().message, or_ignore);
+    return std::format("{} may act there, and its settings are unknown ({}). Stop it{}", who,
+                       rival.remit.error().message, or_ignore);
   }
-  const std::string shared = shared_namespaces(ours, *rival.remit);
   const std::string& lease = rival.remit->lease_namespace;
-  if (shared.empty() || (!lease.empty() && lease == ours.lease_namespace)) return std::nullopt;
   if (lease.empty()) {
-    return std::format(
-        "{} serves {} too, without leader election. Stop it, or restart it with "
-        "--enable-leader-election=true",
-        who, shared);
+    return who +
+           " acts there without leader election. Stop it, or restart it with "
+           "--enable-leader-election=true";
   }
   return std::format(
-      "{} {} {} too, under the Lease {}/{}, which this operator does not use. Stop it, or start "
+      "{} {} there under the Lease {}/{}, which this operator does not use. Stop it, or start "
       "this one with {}--leader-election-namespace={} (in the chart, leaderElection.namespace){}",
-      who, rival.has_pod ? "serves" : "may serve", shared, lease, ray::lease_name,
+      who, rival.has_pod ? "acts" : "may act", lease, ray::lease_name,
       ours.lease_namespace.empty() ? "--enable-leader-election=true and " : "", lease,
       rival.has_pod ? "" : or_ignore);
 }
@@ -146,7 +137,9 @@ std::optional<std::string> object_to(const Remit& ours, const Rival& rival) {
 OperatorPod OperatorPod::read(JsonView object) {
   const std::string_view phase = object["status"]["phase"].text();
   OperatorPod pod{.meta = kube::read_meta(object),
-                  .finished = phase == "Succeeded" || phase == "Failed"};
+                  .finished = phase == "Succeeded" || phase == "Failed",
+                  .account = object["spec"]["serviceAccountName"].string()};
+  if (pod.account.empty()) pod.account = "default";
   const JsonView container = find_container(object["spec"]["containers"]);
   pod.flags = ray::read_go_flags(arguments_of(container, pod.meta.key.ns));
   if (pod.has_config()) find_config(pod, container, object["spec"]["volumes"]);
@@ -165,11 +158,15 @@ Election Election::read(JsonView object) {
       2 * std::clamp<std::int64_t>(spec["leaseDurationSeconds"].integer().value_or(0), 0, 3600)};
   return {.meta = kube::read_meta(object),
           .host = std::string(is_kuberay ? holder.substr(0, last) : ""),
-          .lapses = base::parse_time(spec["renewTime"].text()).value_or(base::Time()) + life};
+          .renewed = base::parse_time(spec["renewTime"].text()).value_or(base::Time()),
+          .life = life};
 }
+
+bool Election::is_held(base::Time now) const { return std::chrono::abs(now - renewed) < life; }
 
 Rival rival_in(const OperatorPod& pod, const base::Result<json::value>& config_map) {
   return {.name = pod.meta.key,
+          .account = {pod.meta.key.ns, pod.account},
           .remit = flags_in_force(pod, config_map).and_then([&](const base::StringMap& flags) {
             return remit_of(flags, pod.meta.key.ns);
           })};
@@ -178,16 +175,49 @@ Rival rival_in(const OperatorPod& pod, const base::Result<json::value>& config_m
 Rival holder_of(const Election& election, std::optional<Rival> pod) {
   const std::string& ns = election.meta.key.ns;
   Rival rival = std::move(pod).value_or(Rival{.name = {ns, election.host}, .has_pod = false});
+  // Whoever may write in a namespace can make a Lease, which shows no rights beyond it.
+  if (!rival.has_pod && ns != "kube-system") rival.remit->namespaces = {ns};
   // What it does outweighs what its flags say.
   if (rival.remit) rival.remit->lease_namespace = ns;
   return rival;
 }
 
-std::optional<std::string> find_objection(const Remit& ours, std::span<const Rival> rivals) {
-  for (const Rival& rival : rivals) {
-    if (auto objection = object_to(ours, rival)) return objection;
+std::string Conflict::refusal() const {
+  const std::string names = base::abbreviate(base::join(namespaces, ", "), 200);
+  return std::format("Refusing to act in {}: {}",
+                     names.empty() ? "any namespace" : "namespace " + names, cause);
+}
+
+std::optional<Conflict> find_conflict(const Remit& ours, const Rival& rival) {
+  const Remit theirs = rival.remit.value_or(Remit());
+  if (!ours.lease_namespace.empty() && ours.lease_namespace == theirs.lease_namespace) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  std::vector<std::string> shared = ours.namespaces.empty() ? theirs.namespaces : ours.namespaces;
+  if (!theirs.namespaces.empty()) {
+    // Any other name would go into a path.
+    std::erase_if(shared, [&](const std::string& ns) {
+      return !kube::is_dns_subdomain(ns) || !std::ranges::contains(theirs.namespaces, ns);
+    });
+    if (shared.empty()) return std::nullopt;
+  }
+  return Conflict{std::move(shared), cause_of(ours, rival)};
+}
+
+std::pair<std::string, std::string> rights_review(const kube::Key& account, const std::string& ns) {
+  json::object review;
+  json::object& spec = base::object_at(review, "spec");
+  spec["user"] = std::format("system:serviceaccount:{}:{}", account.ns, account.name);
+  spec["groups"] = json::array{"system:authenticated", "system:serviceaccounts",
+                               "system:serviceaccounts:" + account.ns};
+  spec["resourceAttributes"] = json::object{{"group", "ray.io"},
+                                            {"resource", ray::clusters.plural},
+                                            {"subresource", "status"},
+                                            {"verb", "update"},
+                                            {"namespace", ns}};
+  const std::string scope = ns.empty() ? "" : std::format("namespaces/{}/local", ns);
+  return {std::format("/apis/authorization.k8s.io/v1/{}subjectaccessreviews", scope),
+          base::to_text(review)};
 }
 
 }  // namespace rayway::plan::exclusion

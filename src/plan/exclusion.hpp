@@ -1,9 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/json.hpp"
@@ -18,6 +17,7 @@ namespace rayway::plan::exclusion {
 struct OperatorPod {
   kube::Meta meta;
   bool finished = false;
+  std::string account;
   base::StringMap flags;
   // Where its --config file comes from; empty if that is no ConfigMap.
   std::string config_map;
@@ -33,9 +33,11 @@ struct Election {
   kube::Meta meta;
   // The host name in a holder's identity of KubeRay's form, HOST_UUID; else empty.
   std::string host;
-  base::Time lapses;
+  base::Time renewed;
+  base::Duration life{};
 
   static Election read(base::JsonView object);
+  [[nodiscard]] bool is_held(base::Time now) const;
   bool operator==(const Election&) const = default;
 };
 
@@ -51,6 +53,8 @@ struct Rival {
   // Its pod, or for one that is known only by its Lease, that namespace and its host.
   kube::Key name;
   bool has_pod = true;
+  // Its pod's service account.
+  kube::Key account;
   // An error says why it is unknown.
   base::Result<Remit> remit;
 };
@@ -60,7 +64,20 @@ Rival rival_in(const OperatorPod& pod, const base::Result<json::value>& config_m
 // `pod` is what the holder's own pod shows, if it was found.
 Rival holder_of(const Election& election, std::optional<Rival> pod);
 
-// Why not to act, with the fix; nothing if each rival keeps to other namespaces or to our Lease.
-std::optional<std::string> find_objection(const Remit& ours, std::span<const Rival> rivals);
+struct Conflict {
+  // None means all.
+  std::vector<std::string> namespaces;
+  // With the fix.
+  std::string cause;
+
+  [[nodiscard]] std::string refusal() const;
+};
+
+// Nothing if the rival keeps to other namespaces or to our Lease.
+std::optional<Conflict> find_conflict(const Remit& ours, const Rival& rival);
+
+// The path and body that ask whether `account` has KubeRay's rights in `ns`, or if that is empty,
+// everywhere.
+std::pair<std::string, std::string> rights_review(const kube::Key& account, const std::string& ns);
 
 }  // namespace rayway::plan::exclusion

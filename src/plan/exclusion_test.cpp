@@ -18,7 +18,7 @@ OperatorPod pod_with(std::string_view container, std::string_view volumes = "[]"
 }
 
 std::string objection(const Remit& ours, const Rival& rival) {
-  return find_objection(ours, std::span(&rival, 1)).value_or("");
+  return find_conflict(ours, rival).transform(&Conflict::refusal).value_or("");
 }
 
 TEST(Exclusion, NeedsOneLeaseOrSeparateNamespaces) {
@@ -36,14 +36,15 @@ TEST(Exclusion, NeedsOneLeaseOrSeparateNamespaces) {
            {"{command: [/manager, -enable-leader-election=0]}", {{}, "k"}, "without leader"},
            {"{args: [--enable-leader-election=false]}", {{}, ""}, "without leader"},
            {"{args: [--watch-namespace, 'a,b']}", {{"c"}, "r"}, ""},
-           {"{args: [--watch-namespace, 'a,b']}", {{"b", "c"}, "r"}, "namespace b too"},
-           {"{args: [--watch-namespace, a]}", {{}, "r"}, "namespace a too"},
-           {"{args: [--watch-namespace, 'a,']}", {{"c"}, "r"}, "namespace c too"},
+           {"{args: [--watch-namespace, 'a,b']}", {{"b", "c"}, "r"}, "namespace b:"},
+           {"{args: [--watch-namespace, a]}", {{}, "r"}, "namespace a:"},
+           {"{args: [--watch-namespace, 'a,']}", {{"c"}, "r"}, "namespace c:"},
            {"{args: [--watch-namespace=$(N)], env: [{name: N, " + from_field + "}]}",
             {{"c"}, "r"},
             ""},
            {"{args: [--watch-namespace=$(N)]}", {{"c"}, "k"}, "set elsewhere"},
-           {"{command: [sh, -ec, /manager]}", {{}, "k"}, "a shell"},
+           {"{command: [sh, -ec, /manager]}", {{}, "k"}, "another program"},
+           {"{command: [tini, --, /manager]}", {{}, "k"}, "another program"},
            {"{args: [--config, /c]}", {{}, "k"}, "in no ConfigMap"},
            {"{name: istio-proxy}, {name: kuberay, args: [-watch-namespace=a]}",
             {{"c"}, "r"},
@@ -72,7 +73,11 @@ TEST(Exclusion, OnlyKubeRaysIdentityMakesALeaseARival) {
   };
   EXPECT_EQ(held_by("rayway-0_18446744073709551615").host, "");
   const Election election = held_by("a_b_0f6b3c1e-52a4-4c53-9d7e-0a1b2c3d4e5f");
-  EXPECT_TRUE(objection({{"c"}, "r"}, holder_of(election, {})).contains("host a_b may serve"));
+  EXPECT_TRUE(objection({{}, "r"}, holder_of(election, {})).contains("k: KubeRay on host a_b"));
+  EXPECT_EQ(objection({{"c"}, "r"}, holder_of(election, {})), "");
+  const Election ahead{.renewed = base::Time(std::chrono::hours(1)),
+                       .life = std::chrono::seconds(30)};
+  EXPECT_FALSE(ahead.is_held(base::Time()));
 }
 
 }  // namespace

@@ -105,6 +105,7 @@ TEST(GoFlags, AreReadAsGoDoes) {
                                        "--log-file-path=", "stop",     "--burst=1"};
   EXPECT_EQ(read_go_flags(words), (base::StringMap{{"--enable-metrics", "true"},
                                                    {"--qps", "-1"},
+                                                   {"", "stop"},
                                                    {"--config", "b"},
                                                    {"--log-file-path", ""}}));
 }

@@ -43,7 +43,10 @@ base::StringMap read_go_flags(std::span<const std::string> words) {
   base::StringMap flags;
   for (std::size_t index = 0; index < words.size(); ++index) {
     std::string_view word = words[index];
-    if (word.size() < 2 || !word.starts_with('-') || word == "--") break;
+    if (word.size() < 2 || !word.starts_with('-') || word == "--") {
+      if (!word.empty()) flags[""] = word;
+      break;
+    }
     word.remove_prefix(word.starts_with("--") ? 2 : 1);
     const std::string_view name = word.substr(0, word.find('='));
     std::string& value = flags["--" + std::string(name)];

@@ -20,7 +20,7 @@ using GateChoices = std::map<std::string, bool, std::less<>>;
 base::Result<GateChoices> parse_gates(std::string_view text);
 
 // The last value of each flag, under its name with two dashes. Go stops at the first word that is
-// no flag.
+// no flag; that is under the empty name.
 base::StringMap read_go_flags(std::span<const std::string> words);
 
 }  // namespace rayway::ray

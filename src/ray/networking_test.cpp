@@ -62,8 +62,8 @@ TEST(Mesh, TheServiceListsThePortsThatTheGroupsAreGiven) {
   for (const JsonView port : JsonView(service)["spec"]["ports"].items()) {
     ports.push_back(*port["port"].integer());
   }
-  EXPECT_THAT(ports,
-              ::testing::ElementsAre(20, 21, 30, 6380, 6381, 6382, 6383, 10002, 10003, 52365));
+  EXPECT_THAT(ports, ::testing::ElementsAre(20, 21, 30, 6379, 6380, 6381, 6382, 6383, 8000, 8265,
+                                            10001, 10002, 10003, 52365));
   EXPECT_EQ(network_params(cluster, spec.workers().front(), {}),
             (base::StringMap{{"object-manager-port", "6381"},
                              {"runtime-env-agent-port", "6382"},

@@ -26,11 +26,16 @@ def control_plane(tmp_path_factory):
 
 @pytest.fixture
 def theirs(control_plane):
-    """KubeRay's namespace."""
+    """KubeRay's namespace, whose default account may do anything."""
     api = control_plane.create_namespace()
+    control_plane.kubectl("create", "clusterrolebinding", api.namespace, *all_rights(api))
     yield api
     for resource in ("pods", "leases"):
         api.request("DELETE", api.path(resource))
+
+
+def all_rights(api):
+    return "--clusterrole=cluster-admin", f"--serviceaccount={api.namespace}:default"
 
 
 def run_kuberay(api, *args, labels=LABELS, config=None):
@@ -127,14 +132,36 @@ def test_kuberays_file_outweighs_its_flags(start_operator, theirs):
     await_refusal(start_operator(wait=False), "without leader election")
 
 
-def test_a_kuberay_known_only_by_its_lease_counts_until_that_lapses(start_operator, theirs, create):
-    hold_lease(theirs, "laptop", seconds_ago=24)
-    ignoring = start_operator(f"--ignore-kuberay={theirs.namespace}")
-    assert ignoring.metrics()[BLOCKED] == 0
-    ignoring.stop()
+def test_a_kuberay_known_only_by_its_lease_counts_until_that_lapses(start_operator, api, create):
+    ignoring = start_operator(f"--ignore-kuberay={api.namespace}")
+    hold_lease(api, "laptop", seconds_ago=22)
 
     await_refusal(start_operator(wait=False), "host laptop", "--ignore-kuberay")
+
+    assert ignoring.metrics()[BLOCKED] == 0
+    ignoring.stop()
     create().bring_up()
+
+
+def test_a_tenant_can_keep_the_operator_out_of_its_own_namespace_only(
+    start_operator, control_plane, create
+):
+    powerless, owner = control_plane.create_namespace(), control_plane.create_namespace()
+    control_plane.kubectl("create", "rolebinding", "all", "-n", owner.namespace, *all_rights(owner))
+    for tenant in (powerless, owner):
+        run_kuberay(tenant, "--enable-leader-election=false")
+        tenant.create(ray_cluster())
+
+    operator = start_operator("--watch-namespace=")
+
+    create().bring_up()
+    eventually(lambda: powerless.list("pods", "ray.io/cluster"))
+    consistently(lambda: not owner.list("pods", "ray.io/cluster"), 1)
+    assert f"Refusing to act in namespace {owner.namespace}: " in operator.output()
+    assert (operator.healthy(), operator.metrics()[BLOCKED]) == (True, 1)
+    owner.delete("pods", "kuberay-0")
+    eventually(lambda: owner.list("pods", "ray.io/cluster"))
+    powerless.delete("pods", "kuberay-0")
 
 
 @pytest.mark.parametrize("namespaced", [True, False])

@@ -79,6 +79,10 @@
   resources: [leases]
   resourceNames: [ray-operator-leader]
   verbs: [list, watch]
+# To tell a KubeRay from a pod that only has its labels.
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews, localsubjectaccessreviews]
+  verbs: [create]
 {{- if .Values.useKubernetesProxy }}
 - apiGroups: [""]
   resources: [pods/proxy]

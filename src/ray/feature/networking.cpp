@@ -175,7 +175,14 @@ std::optional<json::object> build_mesh_service(const Cluster& cluster, const Clu
   body["publishNotReadyAddresses"] = true;
   body["selector"] = base::to_object(selector);
   // Ray dials pod addresses, by which Istio routes only what is declared as TCP.
-  for (const int port : mesh_ports(spec)) {
+  std::set<int> ports = mesh_ports(spec);
+  // The head Service may not be headless. Istio takes only one protocol for each port of a pod.
+  if (!cluster.is_annotated_true(app_protocols_annotation)) {
+    const Group& head = spec.head();
+    ports.insert(
+        {gcs_port.of(head), dashboard_port.of(head), client_port.of(head), serve_port_of(head)});
+  }
+  for (const int port : ports) {
     base::array_at(body, "ports")
         .push_back(json::object{{"name", std::format("tcp-{}", port)},
                                 {"port", port},
