@@ -50,9 +50,12 @@ def test_a_head_service_gains_and_loses_a_family_and_keeps_its_address(operator,
     eventually(lambda: cluster.head_service()["spec"]["clusterIPs"] == [first])
 
 
-def test_a_jobs_head_service_has_both_families_and_addresses_of_its_own(operator, api):
+def test_a_jobs_head_service_has_both_families_and_addresses_of_its_own(operator, api, node):
     spec = {"ipFamilyPolicy": "RequireDualStack", "ipFamilies": ["IPv6", "IPv4"]}
     api.create(ray_job(rayClusterSpec=with_head_service(spec)["spec"]))
+    eventually(lambda: len(api.list("pods")) == 2)
+
+    node.ready_all()
 
     eventually(lambda: len(api.list("services")) == 2)
     services = [service["spec"] for service in api.list("services")]
