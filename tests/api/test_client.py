@@ -20,7 +20,10 @@ def test_only_rays_objects_are_watched(proxy, proxied_operator, create):
     create(enableInTreeAutoscaling=True, authOptions={}).bring_up()
 
     for request in proxy.seen("LIST WATCH"):
-        assert request.resource.startswith("ray") or "ray.io/" in request.query["labelSelector"]
+        assert (
+            request.resource.startswith(("ray", "rivals"))
+            or "ray.io/" in request.query["labelSelector"]
+        )
     assert {each.query["allowWatchBookmarks"] for each in proxy.seen("WATCH")} == {"true"}
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.api.test_jobs import cluster_spec, start_head
 from tests.harness import (
     ControlPlane,
     consistently,
@@ -12,6 +13,7 @@ from tests.harness import (
     rayway_crds,
 )
 from tests.harness.node import endpoint_slice
+from tests.harness.stand_in_jobs import StandInJobs
 
 SIGNAL = "rayway.dev/head-address"
 PROXY = {"name": "istio-proxy", "image": "proxy"}
@@ -52,12 +54,13 @@ def test_a_head_service_gains_and_loses_a_family_and_keeps_its_address(operator,
 
 def test_a_jobs_head_service_has_both_families_and_addresses_of_its_own(operator, api, node):
     spec = {"ipFamilyPolicy": "RequireDualStack", "ipFamilies": ["IPv6", "IPv4"]}
-    api.create(ray_job(rayClusterSpec=with_head_service(spec)["spec"]))
-    eventually(lambda: len(api.list("pods")) == 2)
+    with StandInJobs() as ray:
+        cluster = cluster_spec(ray.port)
+        cluster["headGroupSpec"]["headService"] = {"spec": spec}
+        api.create(ray_job(rayClusterSpec=cluster, submissionMode="HTTPMode"))
+        start_head(api, node)
 
-    node.ready_all()
-
-    eventually(lambda: len(api.list("services")) == 2)
+        eventually(lambda: len(api.list("services")) == 2)
     services = [service["spec"] for service in api.list("services")]
     assert [each["ipFamilies"] for each in services] == [spec["ipFamilies"]] * 2
     assert len({address for each in services for address in each["clusterIPs"]}) == 4

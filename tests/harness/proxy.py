@@ -36,6 +36,7 @@ class Request:
     """`verb` is the HTTP method, or LIST or WATCH. `resource` is as in "pods/status".
 
     The pods of jobs' submitters have a list and a watch of their own, which are "submitters".
+    Those that look for a running KubeRay are "rivals".
     """
 
     def __init__(self, method: str, target: str, headers: dict[str, str], body: bytes) -> None:
@@ -43,11 +44,14 @@ class Request:
         url = urlsplit(target)
         self.query = dict(parse_qsl(url.query))
         parts = url.path.split("/")[3 if url.path.startswith("/api/") else 4 :]
-        self.namespace = parts[1] if parts[0] == "namespaces" else ""
+        self.namespace = parts[1] if parts[:1] == ["namespaces"] else ""
         parts = parts[2:] if self.namespace else parts
         self.resource = "/".join(parts[::2])
         if self.resource == "pods" and self.query.get("labelSelector", "").endswith("=RayJob"):
             self.resource = "submitters"
+        selectors = self.query.get("labelSelector", "") + self.query.get("fieldSelector", "")
+        if "=ray-operator-leader" in selectors or "=kuberay-operator,!" in selectors:
+            self.resource = "rivals"
         self.token = headers.get("Authorization", "").removeprefix("Bearer ")
         self.verb = method
         if method == "GET" and len(parts) == 1:
