@@ -175,8 +175,9 @@ class Lookout::State {
 
  private:
   using Known = std::map<std::string, Rival>;
+  enum class Right : std::uint8_t { unknown, granted, denied };
   struct Review {
-    std::optional<bool> allowed;
+    Right right = Right::unknown;
     base::Instant expires;
   };
 
@@ -192,31 +193,36 @@ class Lookout::State {
     co_return plan::exclusion::rival_in(pod, config_map);
   }
 
-  // Nothing if the API server does not say. An empty `ns` means every namespace.
-  io::Task<std::optional<bool>> may_act(kube::Key account, std::string ns) {
+  // An empty `ns` means every namespace.
+  io::Task<Right> may_act(kube::Key account, std::string ns) {
     const std::string id = account.text() + "/" + ns;
     if (!reviews_.contains(id)) {
       const auto [path, body] = plan::exclusion::rights_review(account, ns);
       const auto reply =
           co_await api_.send_urgently("POST", path, body, io::now() + review_timeout);
-      reviews_[id] = {reply ? base::JsonView(*reply)["status"]["allowed"].boolean() : std::nullopt,
-                      io::now() + review_life};
+      Review& review = reviews_[id];
+      review.expires = io::now() + review_life;
+      if (reply) {
+        const bool allowed = base::JsonView(*reply)["status"]["allowed"].is_true();
+        review.right = allowed ? Right::granted : Right::denied;
+      }
     }
-    co_return reviews_[id].allowed;
+    co_return reviews_[id].right;
   }
 
   // Anybody can give a pod KubeRay's labels, so it counts only where it has KubeRay's rights, or
   // may have. False if that is nowhere.
   io::Task<bool> narrow(Conflict& conflict, kube::Key account) {
     if (account.name.empty()) co_return true;
-    const std::optional<bool> everywhere = co_await may_act(account, "");
-    if (everywhere.value_or(conflict.namespaces.empty())) co_return true;
+    const Right everywhere = co_await may_act(account, "");
+    if (everywhere == Right::granted) co_return true;
+    if (everywhere == Right::unknown && conflict.namespaces.empty()) co_return true;
     std::vector<std::string> claimed = std::exchange(conflict.namespaces, {});
     if (claimed.empty()) claimed.push_back(account.ns);
     claimed.resize(std::min(claimed.size(), max_reviews));
     for (const std::string& ns : claimed) {
-      const std::optional<bool> allowed = co_await may_act(account, ns);
-      if (allowed.value_or(true)) conflict.namespaces.push_back(ns);
+      const Right right = co_await may_act(account, ns);
+      if (right != Right::denied) conflict.namespaces.push_back(ns);
     }
     co_return !conflict.namespaces.empty();
   }
