@@ -197,9 +197,10 @@ class Lookout::State {
   io::Task<Right> may_act(kube::Key account, std::string ns) {
     const std::string id = account.text() + "/" + ns;
     if (!reviews_.contains(id)) {
-      const auto [path, body] = plan::exclusion::rights_review(account, ns);
-      const auto reply =
-          co_await api_.send_urgently("POST", path, body, io::now() + review_timeout);
+      const std::pair<std::string, std::string> request =
+          plan::exclusion::rights_review(account, ns);
+      const auto reply = co_await api_.send_urgently("POST", request.first, request.second,
+                                                     io::now() + review_timeout);
       Review& review = reviews_[id];
       review.expires = io::now() + review_life;
       if (reply) {
