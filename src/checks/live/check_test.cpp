@@ -357,6 +357,12 @@ std::vector<Case> pod_cases() {
       {{"container-crashed"},
        "Add --block",
        plain().container("head", "{args: [ray start --head]}").crashing("head", "{exitCode: 0}")},
+      {{"container-crashed"},
+       "system:auth-delegator",
+       World()
+           .container("head", "{env: [{name: RAY_ENABLE_K8S_TOKEN_AUTH, value: 'true'}]}")
+           .container("worker", "{env: [{name: RAY_ENABLE_K8S_TOKEN_AUTH, value: 'true'}]}")
+           .crashing("head", "{exitCode: 1}", "AuthenticationError: InvalidAuthToken\n")},
       {{"container-crashed"}, "Submitter pod submit", submitter("RUNNING"), submitter("SUCCEEDED")},
       {{"out-of-memory"},
        "limit 1Gi",

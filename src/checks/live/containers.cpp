@@ -74,15 +74,19 @@ Verdict ended(const Snapshot& snapshot, const PodSet& set, JsonView status, Json
   const std::string line = telling_line(set.log(earlier ? previous_log(name) : name));
   const bool unstarted = end["reason"].text() == "StartError";
   const auto restarts = status["restartCount"].integer().value_or(0);
+  std::string fix = code == 0 && set.is_ray() && !StartLine(set.spec()).flag("block")
+                        ? "Add --block to `ray start`, which otherwise returns at once."
+                        : delegation_fix(set, line);
+  if (fix.empty()) {
+    fix = "Read the whole log:\n  " +
+          kubectl(snapshot,
+                  std::format("logs {} -c {}{}", set.name(), name, earlier ? " --previous" : ""));
+  }
   return {&rule::container_crashed,
           std::format("lost container {} (exit code {}{}).{}", name, code,
                       restarts > 0 ? std::format("; restarts: {}", restarts) : "",
                       unstarted ? quote("Runtime", end["message"].text()) : quote("Log", line)),
-          code == 0 && set.is_ray() && !StartLine(set.spec()).flag("block")
-              ? "Add --block to `ray start`, which otherwise returns at once."
-              : "Read the whole log:\n  " +
-                    kubectl(snapshot, std::format("logs {} -c {}{}", set.name(), name,
-                                                  earlier ? " --previous" : "")),
+          std::move(fix),
           {},
           std::format("{} {} {}", set.owner, name, code)};
 }

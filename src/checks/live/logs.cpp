@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "checks/live/start_line.hpp"
 #include "ray/names.hpp"
+#include "ray/token_auth.hpp"
 
 namespace rayway::checks::live {
 namespace {
@@ -51,6 +52,15 @@ std::string_view start_up_log(const PodSet& set) {
   const std::string_view log = set.log(name);
   if (log.contains("Ray runtime started")) return {};
   return set.ready || !log.empty() ? log : set.log(previous_log(name));
+}
+
+std::string delegation_fix(const PodSet& set, std::string_view line) {
+  const base::JsonView env = StartLine(set.spec()).container()["env"];
+  if (!line.contains("InvalidAuthToken") || !env.find("name", ray::delegation_variable).present()) {
+    return {};
+  }
+  return "Let the ServiceAccount of each Ray pod ray:write the RayCluster, and bind it to the "
+         "ClusterRole system:auth-delegator.";
 }
 
 }  // namespace rayway::checks::live

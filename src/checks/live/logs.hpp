@@ -24,4 +24,7 @@ std::string telling_line(std::string_view log);
 // Empty once Ray has said that it started.
 std::string_view start_up_log(const PodSet& set);
 
+// The fix, if `line` is a refusal of the token of a pod that has Kubernetes review tokens.
+std::string delegation_fix(const PodSet& set, std::string_view line);
+
 }  // namespace rayway::checks::live

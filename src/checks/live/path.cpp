@@ -7,7 +7,6 @@
 #include "checks/live/rules.hpp"
 #include "checks/selector.hpp"
 #include "ray/head_access.hpp"
-#include "ray/token_auth.hpp"
 #include "ray/wait_container.hpp"
 
 namespace rayway::checks::live {
@@ -107,13 +106,9 @@ Diagnosis Path::token() const {
       wanted.kind != TokenKind::none && own.kind == TokenKind::none && !is_configured_unseen();
   // Rayway's init container shows no token.
   if (line.empty() && (!lacks || !ray::stuck_step(log_).empty())) return {};
-  if (!lacks && StartLine(worker_.spec())
-                    .container()["env"]
-                    .find("name", ray::delegation_variable)
-                    .present()) {
+  if (std::string fix = delegation_fix(worker_, line); !fix.empty()) {
     return fails(rule::worker_token_refused, "token", "the head refuses it." + quote("Log", line),
-                 "Let the ServiceAccount of each Ray pod ray:write the RayCluster, and bind it to "
-                 "the ClusterRole system:auth-delegator.");
+                 std::move(fix));
   }
   return fails(rule::worker_token_refused, "token",
                (lacks ? "the head wants a token, and it has none." : "the head refuses it.") +

@@ -17,10 +17,14 @@ void plan_caller(Pass& pass) {
       !std::ranges::contains(pass.census.heads, name, &ray::Pod::token_secret)) {
     return;
   }
-  ensure(pass, kube::service_accounts, ray::build_caller_account(pass.cluster));
+  const json::object account = ray::build_caller_account(pass.cluster);
+  ensure(pass, kube::service_accounts, account);
   ensure(pass, kube::roles, ray::build_caller_role(pass.cluster));
   ensure(pass, kube::role_bindings, ray::build_caller_binding(pass.cluster));
-  ensure(pass, kube::secrets, ray::build_caller_secret(pass.cluster));
+  // Kubernetes would delete a Secret that came before its account.
+  if (ensured_at(pass, child_action(Action::Verb::ensure, kube::service_accounts, name, account))) {
+    ensure(pass, kube::secrets, ray::build_caller_secret(pass.cluster));
+  }
 }
 
 }  // namespace
