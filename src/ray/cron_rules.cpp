@@ -84,8 +84,7 @@ std::expected<CronRules, std::vector<Problem>> read_rules(const CronJob& cron,
                                                           std::string_view operator_zone) {
   Problems problems;
   if (!settings.run_cron_jobs) {
-    problems.push_back({.kind = Problem::Kind::not_implemented,
-                        .field = "spec",
+    problems.push_back({.field = "spec",
                         .message = "the feature gate RayCronJob is off, so no jobs are made; give "
                                    "the operator --feature-gates=RayCronJob=true"});
     return std::unexpected<std::vector<Problem>>(std::move(problems));

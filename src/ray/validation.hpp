@@ -19,7 +19,7 @@ inline constexpr std::size_t max_head_ports = 1'000;
 
 // A reason not to act on a cluster.
 struct Problem {
-  enum class Kind : std::uint8_t { metadata, spec, not_implemented };
+  enum class Kind : std::uint8_t { metadata, spec };
 
   Kind kind = Kind::spec;
   std::string field;

@@ -52,14 +52,13 @@ std::string find_fault(const ray::Cluster& cluster, const ray::ClusterSpec& spec
   if (spec.is_managed_elsewhere()) {
     return "spec.managedBy hands it to another controller; use the gateway where its pods run";
   }
-  for (const ray::Problem& problem : ray::validate(cluster, spec, {})) {
-    // KubeRay implements those.
-    if (problem.kind != ray::Problem::Kind::not_implemented) return problem.text();
+  if (const auto problems = ray::validate(cluster, spec, {}); !problems.empty()) {
+    return problems.front().text();
   }
   const kube::Conditions& conditions = cluster.status.conditions;
   const kube::Condition* refusal = conditions.find(ray::condition::ready);
   if (refusal != nullptr && refusal->observed_generation == cluster.generation &&
-      (refusal->reason == "NotImplemented" || refusal->reason == "InvalidSpec")) {
+      refusal->reason == "InvalidSpec") {
     return refusal->message;
   }
   if (cluster.is_annotated_true(ray::annotation::keep_head_down) &&

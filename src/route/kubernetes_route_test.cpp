@@ -125,7 +125,7 @@ TEST(KubernetesRoute, SaysWhyThereIsNoHead) {
       "{status: {conditions: [{type: ReplicaFailure, status: 'True', message: over quota}]}}";
   const auto refused = [](int generation) {
     return std::format(
-        "{{status: {{conditions: [{{type: Ready, reason: NotImplemented, message: not here, "
+        "{{status: {{conditions: [{{type: Ready, reason: InvalidSpec, message: not here, "
         "observedGeneration: {}}}]}}}}",
         generation);
   };

@@ -89,8 +89,7 @@ std::string State::text() const { return percent ? std::format("{} {}%", word, *
 
 State refusal(std::string_view reason, std::string_view message) {
   const bool invalid = reason.starts_with("Invalid") || reason == "ValidationFailed";
-  const std::string_view word = reason == "NotImplemented" ? reason : "Pending";
-  return {std::string(invalid ? "Invalid" : word), Mood::bad, one_line(message)};
+  return {invalid ? "Invalid" : "Pending", Mood::bad, one_line(message)};
 }
 
 State cluster_state(JsonView cluster) {
@@ -98,7 +97,7 @@ State cluster_state(JsonView cluster) {
   if (status.members().empty()) return unreported(cluster);
   const JsonView ready = rayway_ready(status);
   const std::string_view reason = ready["reason"].text();
-  if (reason == "InvalidSpec" || reason == "NotImplemented") {
+  if (reason == "InvalidSpec") {
     return refusal(reason, ready["message"].text());
   }
   const std::string_view state = status["state"].text();

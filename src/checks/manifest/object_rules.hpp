@@ -56,11 +56,6 @@ inline constexpr Rule spec_refused{
     "Names are a common cause: a cluster's may have 53 characters. KubeRay "
     "also limits a job's and a service's to 47 and a cron job's to 36."};
 
-inline constexpr Rule needs_kuberay{"needs-kuberay", Severity::info,
-                                    "Rayway does not implement this yet",
-                                    "The field is valid, and KubeRay's operator implements it. "
-                                    "Rayway's refuses a cluster that has it."};
-
 inline constexpr Rule setting_ignored{
     "setting-ignored", Severity::warning, "",
     "A variable, annotation or field stands where nothing reads it: an operator's toggle on a Ray "

@@ -17,7 +17,6 @@ std::span<const Rule* const> manifest_rules() {
       &field_unknown,
       &field_invalid,
       &spec_refused,
-      &needs_kuberay,
       &setting_ignored,
       &entrypoint_split,
       &images_disagree,

@@ -89,7 +89,6 @@ constexpr Case cases[] = {
     {"spec-refused", error, &serve, "name: demo", "name: demo, annotations: {rayway.dev/upgrade: stop}", "pause, resume or rollback"},
     {"spec-refused", error, &serve, "  serveConfigV2", "  upgradeStrategy: {type: NewClusterWithIncrementalUpgrade}\n  serveConfigV2", "clusterUpgradeOptions"},
     {"spec-refused", error, &cron_job, "0 3 * * *", "0 3 * *", "4 fields"},
-    {"needs-kuberay", info, &cluster, "rayVersion: 2.54.0", "rayVersion: 2.54.0\n    historyServerOptions: {}", "historyServerOptions"},
     {"setting-ignored", warning, &cluster, " # head", "\n            env: [{name: CLUSTER_DOMAIN, value: x}]", "operator's Deployment"},
     {"setting-ignored", warning, &scaling, " # head", "\n            env: [{name: AUTOSCALER_MAX_LAUNCH_BATCH, value: '9'}]", "autoscalerOptions.env"},
     {"setting-ignored", warning, &cluster, "{name: demo}", "{name: demo, annotations: {sidecar.istio.io/inject: 'false'}}", "not copied to the pods"},
@@ -229,7 +228,7 @@ TEST(ManifestRules, EachHealthyTwinIsSilent) {
     std::erase_if(findings, [&](const Finding& finding) {
       const std::string_view code = finding.rule->code;
       return finding.severity == info && (code != fault.code || fault.severity != info) &&
-             (code == "ingress-needs-tls-client" || code == "needs-kuberay");
+             code == "ingress-needs-tls-client";
     });
     EXPECT_EQ(to_text({.findings = findings}, {}), "No faults found.\n")
         << fault.code << ": " << fault.to;

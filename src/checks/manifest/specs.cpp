@@ -33,12 +33,7 @@ void check_cluster(const Cluster& cluster, const ray::Settings& settings, Report
   const Object& object = *cluster.place.object;
   for (const ray::Problem& problem : ray::validate(cluster.model, cluster.spec, settings)) {
     const Place place = cluster.at(problem.field);
-    if (problem.kind == ray::Problem::Kind::not_implemented) {
-      reporter.add(rule::needs_kuberay, place,
-                   say("{} uses {}, which Rayway's operator does not implement yet.",
-                       title_of(object), place.field),
-                   "Nothing, under KubeRay. For Rayway's operator, remove it.");
-    } else if (problem.kind == ray::Problem::Kind::spec || kind_of(object) == ray::clusters.kind) {
+    if (problem.kind == ray::Problem::Kind::spec || kind_of(object) == ray::clusters.kind) {
       // KubeRay accepts such a container when it is told to inject none.
       refuse(place, problem.message, reporter,
              error_if(!problem.message.contains(ray::wait_container_name)));

@@ -193,8 +193,7 @@ void plan_refusal(Pass& pass, std::span<const ray::Problem> problems) {
   using Kind = ray::Problem::Kind;
   const Kind kind = problems.front().kind;
   StatusWriter writer(pass);
-  writer.refuse(kind == Kind::not_implemented ? "NotImplemented" : "InvalidSpec",
-                ray::describe(problems),
+  writer.refuse("InvalidSpec", ray::describe(problems),
                 kind == Kind::metadata ? "InvalidRayClusterMetadata" : "InvalidRayClusterSpec");
   writer.publish();
 }
