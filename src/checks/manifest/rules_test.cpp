@@ -224,7 +224,7 @@ TEST(ManifestRules, EachFaultIsNamed) {
 TEST(ManifestRules, EachHealthyTwinIsSilent) {
   for (const Case& fault : cases) {
     Findings findings = examine(*fault.healthy);
-    // No manifest can answer these notes: one is for the client, the other about the operator.
+    // No manifest can answer this note: it is for the client.
     std::erase_if(findings, [&](const Finding& finding) {
       const std::string_view code = finding.rule->code;
       return finding.severity == info && (code != fault.code || fault.severity != info) &&
