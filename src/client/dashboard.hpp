@@ -13,6 +13,8 @@ http::Headers dashboard_headers(const std::string& token);
 
 inline bool is_denial(int status) { return status == 401 || status == 403; }
 std::unexpected<base::Error> unexpected_status(const http::Response& reply);
+// A head is not trusted, so the size of the tree is bounded, as well as that of the text.
+base::Result<json::value> read_json(const base::Result<http::Response>& reply);
 base::Result<json::value> read_object(const base::Result<http::Response>& reply);
 
 }  // namespace rayway::client

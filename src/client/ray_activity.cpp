@@ -8,7 +8,7 @@ namespace {
 
 constexpr base::Duration timeout = std::chrono::seconds(15);
 // The list of jobs holds every job that has ever run.
-constexpr std::size_t max_reply_size = 32UZ * 1024 * 1024;
+constexpr std::size_t max_reply_size = 16UZ * 1024 * 1024;
 
 }  // namespace
 
@@ -20,10 +20,8 @@ io::Task<ray::HeadAnswer> ask_activity(const HeadRoute& route, const ray::HeadQu
     const http::Request request{.target = std::string(*target),
                                 .headers = dashboard_headers(token)};
     const auto reply = co_await dashboard.send(request, timeout, max_reply_size);
-    const auto taken = reply.and_then([&](const http::Response& response) -> base::Result<> {
-      if (!response.ok()) return unexpected_status(response);
-      return survey.take(base::parse_json(response.body).value_or(nullptr));
-    });
+    const auto taken =
+        read_json(reply).and_then([&](const json::value& tree) { return survey.take(tree); });
     if (!taken) {
       co_return ray::HeadAnswer{
           .silence = std::string(request.path()) + ": " + taken.error().message,

@@ -56,7 +56,7 @@ bool shows_sleep(base::JsonView cluster) {
   };
   // KubeRay carries our condition along when it starts the cluster.
   return holds(condition::asleep) && !cluster["spec"]["suspend"].is_true() &&
-         (holds(condition::suspended) || holds(condition::suspending));
+         (cluster["status"]["state"].text() == "suspended" || holds(condition::suspending));
 }
 
 }  // namespace rayway::ray

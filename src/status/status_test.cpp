@@ -66,7 +66,7 @@ TEST(State, OfAClusterUnderEitherOperator) {
        {"{status: {conditions: [{type: Ready, status: 'True'}, {type: Asleep, message: m}]}}",
         "Ready: m"},
        {"{status: {conditions: [{type: Ready, status: 'False'}, {type: Asleep, status: 'True',"
-        " message: m}, {type: RayClusterSuspended, status: 'True'}]}}",
+        " message: m}], state: suspended}}",
         "Asleep: m"},
        {"{status: {state: ready, conditions: [{type: Asleep, status: 'True'}]}}", "Ready"},
        {"{spec: {suspend: true}, status: {state: ready}}", "Suspending"},

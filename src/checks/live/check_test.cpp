@@ -222,8 +222,7 @@ std::vector<Case> object_cases() {
       {{"asleep"},
        "rayway.dev/asleep-since-",
        World().edit("cluster",
-                    "{status: {conditions: [{type: Asleep, status: 'True'},"
-                    " {type: RayClusterSuspended, status: 'True'}]}}"),
+                    "{status: {state: suspended, conditions: [{type: Asleep, status: 'True'}]}}"),
        World().edit("cluster", "{status: {conditions: [{type: Asleep, status: 'True'}]}}")},
       {{"deletion-stuck"}, "finalizer a/b", deleted("a/b", "11:00"), deleted("a/b", "11:59")},
       {{"redis-cleanup-stuck"},

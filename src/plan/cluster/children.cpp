@@ -17,7 +17,7 @@ bool may_be_missing(const Pass& pass) {
   const auto lacks_secret = [](const auto& pod) {
     return pod->obstacle.reason == "CreateContainerConfigError";
   };
-  const bool head_is_due = needs_head(pass) && !pass.spec["suspend"].is_true();
+  const bool head_is_due = needs_head(pass) && find_suspension(pass) == Suspension::none;
   return head_is_due || std::ranges::any_of(pass.observed.pods, lacks_secret);
 }
 

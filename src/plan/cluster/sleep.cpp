@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "plan/cluster/asking.hpp"
 #include "plan/cluster/policies.hpp"
+#include "plan/cluster/suspension.hpp"
 #include "ray/activity.hpp"
 
 // A cluster that has been idle long enough gets the record, at which the gateway stops admitting.
@@ -23,6 +24,7 @@ constexpr base::Duration settling_time = 3s;
 constexpr base::Duration answer_lifetime = 5s;
 constexpr base::Duration claims_poll = 250ms;
 constexpr std::size_t max_error_size = 300;
+constexpr std::string_view called = "Called";
 
 struct Hindrance {
   std::string_view reason;
@@ -64,7 +66,15 @@ void wake(Pass& pass, const std::string& why) {
   if (has_record(pass)) write_record(pass, nullptr, why);
 }
 
+// A claim may end before the pods have gone, so the condition remembers it.
+bool is_called(const Pass& pass) {
+  const kube::Condition* stored = pass.cluster.status.conditions.find(ray::condition::asleep);
+  return pass.observed.callers.presence == Presence::certain ||
+         (stored != nullptr && stored->reason == called);
+}
+
 void report_sleep(Pass& pass) {
+  if (is_called(pass)) return report(pass, true, called, "it wakes once its last pods have gone");
   std::string message = "it is asleep; a connection through the gateway wakes it";
   if (pass.observed.callers.presence == Presence::unreadable) {
     message = "it is asleep, and cannot be woken while the gateway's Lease cannot be read: " +
@@ -95,6 +105,9 @@ std::optional<Hindrance> find_outside(const Pass& pass) {
   const Callers& callers = pass.observed.callers;
   const ray::Pod* head = pass.census.head();
   if (head == nullptr || !head->ready || head->ip.empty()) return doubt("the head is not ready");
+  if (!pass.census.terminating.empty()) {
+    return doubt(std::format("pod {} is terminating", pass.census.terminating.front()->name()));
+  }
   if (!pass.observed.open_job.empty()) return user("RayJob " + pass.observed.open_job);
   if (callers.presence == Presence::none) return std::nullopt;
   if (callers.presence == Presence::unread) return doubt("the gateway's Lease is not read yet");
@@ -185,8 +198,8 @@ void plan_sleep(Pass& pass) {
     return report_sleep(pass);
   }
   if (!limit) return wake(pass, "it is no longer to sleep");
-  if (!recorded || pass.census.size() > 0) return plan_awake(pass, *limit);
-  if (pass.observed.callers.presence != Presence::certain) return report_sleep(pass);
+  if (!recorded || !is_as_good_as_empty(pass)) return plan_awake(pass, *limit);
+  if (!is_called(pass)) return report_sleep(pass);
   const std::string why = "a connection through the gateway wakes it";
   report(pass, false, "InUse", why);
   wake(pass, why);

@@ -61,7 +61,7 @@ struct Sleeper : Scene {
     return run([&] { return is_closed(); });
   }
   void fall_asleep() {
-    run([&] { return condition(ray::condition::suspended).status == "True"; });
+    run([&] { return condition(ray::condition::ready).reason == "Asleep"; });
   }
   [[nodiscard]] bool is_closed() const { return cluster.annotations.contains(record); }
   [[nodiscard]] std::string message() const { return condition(ray::condition::asleep).message; }
@@ -87,6 +87,7 @@ const std::vector<Disturbance> disturbances{
     {"does not say what runs: refused", [](Sleeper& s) { s.silence = "refused"; }},
     {"Lease cannot be read: 403",
      [](Sleeper& s) { s.observed.callers = {.presence = Presence::unreadable, .error = "403"}; }},
+    {"pod w0 is terminating", [](Sleeper& s) { s.set_pods({head(), worker(0, {terminating})}); }},
     {"the head is not ready",
      [](Sleeper& s) { s.set_pods({head({"{status: {conditions: []}}"}), worker(0)}); }},
 };
@@ -101,6 +102,8 @@ TEST(Sleep, ComesAfterTheLimitAndThenCausesNoWrites) {
   EXPECT_TRUE(scene.observed.pods.empty());
   EXPECT_EQ(scene.condition(ray::condition::ready).reason, "Asleep");
   EXPECT_EQ(scene.condition(ray::condition::asleep).status, "True");
+  EXPECT_EQ(scene.condition(ray::condition::suspended).status, "False");
+  EXPECT_EQ(scene.condition(ray::condition::provisioned).status, "False");
 
   const std::uint64_t version = scene.cluster.meta.version;
   scene.observed.memory = {};
@@ -172,8 +175,28 @@ TEST(Sleep, ACallerWaitsOutsideUntilThePodsThatAreGoingHaveGone) {
   scene.step();
   EXPECT_TRUE(scene.observed.pods.empty());
   EXPECT_TRUE(scene.is_closed());
+  scene.observed.callers.presence = Presence::none;
+  scene.observed.memory = {};
   scene.run([&] { return scene.made > 0; }, 5s);
   EXPECT_FALSE(scene.is_closed());
+}
+
+TEST(Sleep, AWorkerOnALostNodeDoesNotKeepItFromWaking) {
+  Sleeper scene;
+  scene.run([&] { return scene.condition(ray::condition::suspending).status == "True"; });
+  scene.set_pods({worker(0, {terminating})});
+  scene.fall_asleep();
+  EXPECT_TRUE(scene.is_closed());
+  scene.observed.callers.presence = Presence::certain;
+  scene.step();
+  EXPECT_FALSE(scene.is_closed());
+  EXPECT_GT(scene.made, 0);
+}
+
+TEST(Sleep, DoesNotMakeTheOperatorLookForWhatAHeadNeeds) {
+  Sleeper scene({.metadata = after_a_minute, .spec = "{authOptions: {mode: token}}"});
+  scene.fall_asleep();
+  EXPECT_EQ(summary(scene.pass(10s).prerequisites), "");
 }
 
 TEST(Sleep, GivesWayToASuspension) {

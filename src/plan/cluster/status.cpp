@@ -35,7 +35,9 @@ class StatusWriter {
     set(condition::ready, readiness.ready, readiness.reason, readiness.message);
     set_provisioned(readiness.ready, suspension);
     set(condition::suspending, suspension == Suspension::under_way, condition::suspending, "");
-    set(condition::suspended, suspension == Suspension::complete, condition::suspended, "");
+    // If it were handed a sleeping cluster with this, KubeRay would wait for `suspend: false`.
+    set(condition::suspended, suspension == Suspension::complete && !is_asleep(pass_),
+        condition::suspended, "");
     set_failures(suspension);
     for (const auto& [type, found] : pass_.conditions) {
       if (found) set(type, found->status == "True", found->reason, found->message);
