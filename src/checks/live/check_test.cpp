@@ -320,6 +320,11 @@ std::vector<Case> pod_cases() {
        World()
            .container("worker", "{resources: {requests: {cpu: '64'}}}")
            .unscheduled("worker", "3 Insufficient cpu")},
+      {{"pod-unschedulable"},
+       "the whole gang",
+       World()
+           .edit("worker", "{spec: {schedulerName: volcano}}")
+           .unscheduled("worker", "pod group is not ready")},
       {{"pod-gated"},
        "Kueue has not",
        World()

@@ -4,7 +4,9 @@
 
 #include "kube/children.hpp"
 #include "ray/autoscaler.hpp"
+#include "ray/features.hpp"
 #include "ray/names.hpp"
+#include "ray/template_shape.hpp"
 
 namespace rayway::ray {
 namespace {
@@ -32,11 +34,21 @@ Requests container_requests(JsonView container) {
   return requests;
 }
 
-Gang::Group head_of(const Cluster& cluster, const ClusterSpec& spec, const Settings& settings) {
-  if (!spec.autoscales()) return Gang::Group::of(head_group_name, spec.head().pod_spec());
-  json::object pod_spec(spec.head().pod_spec().members(), json::storage_ptr());
-  add_autoscaler(pod_spec, cluster, spec, settings);
-  return Gang::Group::of(head_group_name, json::value(std::move(pod_spec)));
+// With the sidecars that the operator adds.
+Gang::Group group_of(const Subject& subject, const Group& group) {
+  // A job looks at its cluster even after an edit has made that invalid.
+  if (!group.ray_container().present() || find_misshapen(group.spec["template"])) {
+    return Gang::Group::of(group.name, group.pod_spec());
+  }
+  json::object pod;
+  pod["spec"] = group.pod_spec().value();
+  const PodDraft draft{subject, group, "", pod};
+  if (draft.is_head() && subject.spec.autoscales()) {
+    add_autoscaler(draft.pod_spec(), subject.cluster, subject.spec, subject.settings);
+  }
+  add_history_collector(draft);
+  add_pod_defaults(draft);
+  return Gang::Group::of(group.name, pod["spec"]);
 }
 
 }  // namespace
@@ -78,9 +90,9 @@ Gang Gang::of(const Cluster& cluster, const ClusterSpec& spec, const Settings& s
             .annotations = cluster.annotations,
             .job = cluster.owner_kind == jobs.kind ? cluster.owner.name : "",
             .autoscales = spec.autoscales(),
-            .groups = {head_of(cluster, spec, settings)}};
+            .groups = {group_of({cluster, spec, settings}, spec.head())}};
   for (const ray::Group& workers : spec.workers()) {
-    Group& group = gang.groups.emplace_back(Group::of(workers.name, workers.pod_spec()));
+    Group& group = gang.groups.emplace_back(group_of({cluster, spec, settings}, workers));
     group.minimum = std::min(workers.min_replicas * workers.hosts, workers.wanted_pods());
     group.needed = gang.autoscales ? group.minimum : workers.wanted_pods();
   }

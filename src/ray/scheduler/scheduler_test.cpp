@@ -108,6 +108,20 @@ TEST(Scheduler, AClusterThatAutoscalesNeedsItsMinimumAndItsAutoscaler) {
   }
 }
 
+TEST(Scheduler, AGangHasRoomForTheOperatorsSidecars) {
+  const Cluster cluster = make_cluster({.spec = "{historyServerOptions: {collectorOptions: {}}}"});
+  const Settings settings{.pod_defaults = R"({"workerSidecarContainers":
+      [{"name": "logs", "resources": {"requests": {"cpu": "1"}}}]})"};
+  EXPECT_EQ(json::value(spell(Gang::of(cluster, ClusterSpec(cluster), settings).requests())),
+            yaml("{cpu: 1100m, memory: 128Mi}"));
+}
+
+TEST(Scheduler, AClusterThatIsInvalidStillHasASize) {
+  const Cluster cluster =
+      make_cluster({.spec = autoscaling, .head = "{template: {spec: {containers: []}}}"});
+  EXPECT_EQ(Gang::of(cluster, ClusterSpec(cluster), {}).size(), 1);
+}
+
 TEST(Scheduler, AJobsClusterJoinsTheJobsVolcanoGroup) {
   const Edits edits{.metadata = "{ownerReferences: [{kind: RayJob, name: j, controller: true}]}"};
   EXPECT_THAT(objects("volcano", edits), IsEmpty());
