@@ -42,13 +42,14 @@ def measure(namespace: Namespace, manifests: str) -> Sample:
     cluster["spec"]["gcsFaultToleranceOptions"] = fault_tolerance()
     namespace.api.create(cluster)
     old = name_of(await_head(namespace, name))
-    assert namespace.run_ray(name, KEEP_COUNTER) == "1"
+    eventually(lambda: has_condition(namespace.pods(name, "worker")[0]), READY_TIMEOUT)
+    assert "1" in namespace.run_ray(name, KEEP_COUNTER).splitlines()
 
     start = time.monotonic()
     namespace.api.delete("pods", old)
     await_head(namespace, name, other_than=old)
     ready = time.monotonic() - start
-    assert namespace.run_ray(name, KEEP_COUNTER + NEW_ACTOR) == "2"
+    assert "2" in namespace.run_ray(name, KEEP_COUNTER + NEW_ACTOR).splitlines()
     return {"Head ready, s": ready, "Old and new actor answer, s": time.monotonic() - start}
 
 
