@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "ray/gcs_store.hpp"
 #include "ray/networking.hpp"
 #include "ray/pod_builder.hpp"
+#include "ray/sleep.hpp"
 
 namespace rayway::ray {
 namespace {
@@ -72,6 +74,14 @@ void set_annotations(json::object& child, const StringMap& annotations) {
   base::object_at(child, "metadata")["annotations"] = base::to_object(annotations);
 }
 
+// Cluster DNS would give workers the last head's address for up to 30 s. Under a mesh, though,
+// only a headless Service lets others dial the pod.
+bool needs_lasting_address(const Cluster& cluster, const ClusterSpec& spec) {
+  if (!cluster.annotation(mesh_annotation).empty()) return false;
+  return gcs_store(cluster, spec) != GcsStore::memory ||
+         !cluster.annotation(annotation::sleep_after).empty();
+}
+
 }  // namespace
 
 std::string head_service_name(const Cluster& cluster, const ClusterSpec& spec) {
@@ -106,7 +116,8 @@ json::object build_head_service(const Cluster& cluster, const ClusterSpec& spec,
   set_type(body, type);
   body["selector"] = base::to_object(selector);
   body["publishNotReadyAddresses"] = publishes_unready_head(spec);
-  if (!own.present() && !settings.head_cluster_ip && (type.empty() || type == "ClusterIP")) {
+  const bool wants_address = settings.head_cluster_ip || needs_lasting_address(cluster, spec);
+  if (!own.present() && !wants_address && (type.empty() || type == "ClusterIP")) {
     body["clusterIP"] = "None";
   }
   for (const auto& [name, port] : head_ports(spec.head())) {

@@ -50,6 +50,14 @@ TEST(Services, TheHeadsIsHeadlessByDefaultAndPublishesASickHeadWhateverItsType) 
   }
 }
 
+TEST(Services, AHeadThatIsMeantToBeReplacedHasALastingAddress) {
+  for (const Edits& edits : {Edits{.spec = "{gcsFaultToleranceOptions: {}}"},
+                             Edits{.metadata = "{annotations: {rayway.dev/sleep-after: 1h}}"}}) {
+    const json::value all = children(edits);
+    EXPECT_FALSE(JsonView(all)["head"]["spec"]["clusterIP"].present());
+  }
+}
+
 TEST(Services, TheHeadsPortsAreItsContainersOrRaysDefaults) {
   const std::vector<std::pair<Edits, std::string>> cases{
       {{}, "{client: 10001, dashboard: 8265, gcs-server: 6379, metrics: 8080, serve: 8000}"},
