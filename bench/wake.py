@@ -11,8 +11,6 @@ from .results import Results
 
 COLD = "Cold start"
 WAKE = "Wake"
-# Until then, cluster DNS may give workers what it has cached of the last head.
-DNS_CACHE_SECONDS = 30
 FIRST_TASK = "ray.init({!r}); ray.get(ray.remote(lambda: 1).remote())"
 
 
@@ -25,6 +23,7 @@ def one_round(lab: Lab, results: Results) -> None:
     laptop = Host(
         lab, "laptop", RAYWAY_TOKEN=namespace.kubectl("create", "token", "default").strip()
     )
+    manifest["metadata"]["annotations"] = {"rayway.dev/sleep-after": "1h"}
     address = f"rayway://{DOMAIN}/{namespace.name}/{cluster.name}"
 
     def first_task(contender: str) -> None:
@@ -45,7 +44,6 @@ def one_round(lab: Lab, results: Results) -> None:
     annotations = {"rayway.dev/sleep-after": "5s"}
     namespace.api.patch("rayclusters", cluster.name, {"metadata": {"annotations": annotations}})
     eventually(sleeps, 120, "the cluster to sleep")
-    time.sleep(DNS_CACHE_SECONDS)
     first_task(WAKE)
     clear(namespace)
 
@@ -60,7 +58,7 @@ def run(rounds: int) -> str:
     method = (
         "`examples/cluster.yaml`, with the chart and image in build/. A client behind nginx calls "
         '`ray.init("rayway://...")` and runs a task on the worker. A cold start counts from the '
-        "creation of the RayCluster, a wake from `ray.init`, once the cluster has slept for "
-        f"{DNS_CACHE_SECONDS} s. Target: within 1.2."
+        "creation of the RayCluster, a wake from `ray.init`, as soon as the pods have gone. "
+        "Target: within 1.2."
     )
     return results.markdown("Wake to first task", method)

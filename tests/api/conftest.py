@@ -18,6 +18,7 @@ from tests.harness import (
     ray_cluster,
     rayway_crds,
 )
+from tests.harness.chart import DOMAIN, Release
 from tests.harness.user_end import Command, TcpServer
 
 
@@ -70,6 +71,28 @@ def start_operator(control_plane, api, tmp_path):
 @pytest.fixture
 def operator(start_operator):
     return start_operator()
+
+
+@pytest.fixture(scope="module")
+def release(control_plane):
+    """The chart's objects, with the gateway's. No pod runs."""
+    release = Release(control_plane)
+    release.apply(installCRDs=False, gateway={"enabled": True, "domain": DOMAIN})
+    yield release
+    release.uninstall()
+
+
+@pytest.fixture
+def released_operator(release, start_operator):
+    """An operator with the chart's rights, and its flags for the gateway."""
+    flags = [flag for flag in release.arguments() if flag.startswith("--gateway")]
+    return start_operator(*flags, credentials=release.credentials("rayway"))
+
+
+@pytest.fixture
+def stack():
+    with contextlib.ExitStack() as stack:
+        yield stack
 
 
 @pytest.fixture

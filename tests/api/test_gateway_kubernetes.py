@@ -27,11 +27,10 @@ from tests.harness import (
     ray_job,
     refusal,
 )
-from tests.harness.chart import Release
+from tests.harness.chart import DOMAIN
 from tests.harness.stand_in_head import StandInHead
 
 GATEWAY = "rayway-gateway"
-DOMAIN = "ray.example"
 HEAD_PORT = free_port()
 CLIENT_PORT = free_port()
 
@@ -42,18 +41,9 @@ class Reply(NamedTuple):
     body: str
 
 
-@pytest.fixture(scope="module")
-def release(control_plane):
-    release = Release(control_plane)
-    release.apply(installCRDs=False, gateway={"enabled": True, "domain": DOMAIN})
-    yield release
-    release.uninstall()
-
-
 @pytest.fixture
-def operator(release, start_operator):
-    flags = [flag for flag in release.arguments() if flag.startswith("--gateway")]
-    return start_operator(*flags, credentials=release.credentials("rayway"))
+def operator(released_operator):
+    return released_operator
 
 
 @pytest.fixture

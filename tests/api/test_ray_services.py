@@ -19,12 +19,11 @@ from tests.harness import (
     names,
     ray_cluster,
 )
-from tests.harness.chart import Release
+from tests.harness.chart import DOMAIN
 from tests.harness.node import endpoint_slice, running_status
 from tests.harness.stand_in_serve import StandInServe
 
 GATEWAY = "rayway-gateway"
-DOMAIN = "ray.example"
 DASHBOARD_PORT = free_port()
 PROXY_PORT = free_port()
 CANARY = {"stepSizePercent": 30, "intervalSeconds": 3600, "gatewayClassName": "rayway"}
@@ -98,24 +97,9 @@ class Service:
         return cluster, serve
 
 
-@pytest.fixture(scope="module")
-def release(control_plane):
-    release = Release(control_plane)
-    release.apply(installCRDs=False, gateway={"enabled": True, "domain": DOMAIN})
-    yield release
-    release.uninstall()
-
-
 @pytest.fixture
-def operator(release, start_operator):
-    flags = [flag for flag in release.arguments() if flag.startswith("--gateway")]
-    return start_operator(*flags, credentials=release.credentials("rayway"))
-
-
-@pytest.fixture
-def stack():
-    with contextlib.ExitStack() as stack:
-        yield stack
+def operator(released_operator):
+    return released_operator
 
 
 @pytest.fixture

@@ -22,12 +22,11 @@ from tests.harness import (
     ray_job,
     rayway_binary,
 )
-from tests.harness.chart import Release
+from tests.harness.chart import DOMAIN
 from tests.harness.node import running_status
 from tests.harness.stand_in_head import new_host
 
 GATEWAY = "rayway-gateway"
-DOMAIN = "ray.example"
 PORT = free_port()
 TOKEN = "demo-token"
 AFTER = {"rayway.dev/sleep-after": "5s"}
@@ -67,24 +66,9 @@ class Dashboard(http.server.ThreadingHTTPServer):
             pass
 
 
-@pytest.fixture(scope="module")
-def release(control_plane):
-    release = Release(control_plane)
-    release.apply(installCRDs=False, gateway={"enabled": True, "domain": DOMAIN})
-    yield release
-    release.uninstall()
-
-
 @pytest.fixture
-def stack():
-    with contextlib.ExitStack() as stack:
-        yield stack
-
-
-@pytest.fixture
-def operator(release, start_operator):
-    flags = [flag for flag in release.arguments() if flag.startswith("--gateway")]
-    return start_operator(*flags, credentials=release.credentials("rayway"))
+def operator(released_operator):
+    return released_operator
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from pathlib import Path
 from .client import Credentials, Object
 from .control_plane import ControlPlane
 
+DOMAIN = "ray.example"
 CHART = Path(__file__).parents[2] / "build" / "chart"
 VERBS = "get list watch create patch delete update deletecollection escalate bind impersonate"
 
