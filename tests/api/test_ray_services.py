@@ -20,6 +20,7 @@ from tests.harness import (
     ray_cluster,
 )
 from tests.harness.chart import DOMAIN
+from tests.harness.manifests import schemaless_crd
 from tests.harness.node import endpoint_slice, running_status
 from tests.harness.stand_in_serve import StandInServe
 
@@ -259,7 +260,9 @@ def test_gateway_api_may_come_later_and_leaves_nothing_behind(
     cluster, _ = service.bring_up()
     eventually(lambda: "install it" in service.condition("SpecNotApplied")["message"])
 
-    control_plane.install_crds(map(schemaless_crd, ["Gateway", "HTTPRoute"]))
+    control_plane.install_crds(
+        [schemaless_crd("gateway.networking.k8s.io/v1", kind) for kind in ["Gateway", "HTTPRoute"]]
+    )
 
     route = eventually(lambda: api.get("httproutes", "demo-httproute"), timeout=60)
     (backend,) = route["spec"]["rules"][0]["backendRefs"]
@@ -273,25 +276,6 @@ def test_gateway_api_may_come_later_and_leaves_nothing_behind(
     eventually(lambda: service.condition("Suspended")["status"] == "True")
     assert api.list("httproutes") == api.list("gateways") == api.list("rayclusters") == []
     assert not names(api.list("services", "ray.io/originated-from-crd=RayService"))
-
-
-def schemaless_crd(kind):
-    group, plural = "gateway.networking.k8s.io", f"{kind.lower()}s"
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {
-            "name": f"{plural}.{group}",
-            "annotations": {"api-approved.kubernetes.io": "unapproved, for a test"},
-        },
-        "spec": {
-            "group": group,
-            "names": {"kind": kind, "plural": plural},
-            "scope": "Namespaced",
-            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
-        },
-    }
 
 
 def test_deleting_a_service_deletes_its_clusters_first(service, api):

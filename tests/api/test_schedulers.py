@@ -14,6 +14,7 @@ from tests.harness import (
     rayway_crds,
 )
 from tests.harness.chart import Release
+from tests.harness.manifests import schemaless_crd
 from tests.harness.node import endpoint_slice, running_status
 from tests.harness.stand_in_jobs import StandInJobs
 
@@ -27,34 +28,13 @@ FOR_PLUGINS = {"batchScheduler": "scheduler-plugins"}
 FOR_KUBERNETES = {"featureGates": {"KubernetesWAS": True}}
 
 
-def definition(api_version, kind):
-    group, version = api_version.split("/")
-    plural = f"{kind.lower()}s"
-    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    served = {"name": version, "served": True, "storage": True}
-    return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {
-            "name": f"{plural}.{group}",
-            "annotations": {"api-approved.kubernetes.io": "unapproved, for a test"},
-        },
-        "spec": {
-            "group": group,
-            "scope": "Namespaced",
-            "names": {"kind": kind, "plural": plural},
-            "versions": [served | {"schema": {"openAPIV3Schema": schema}}],
-        },
-    }
-
-
 @pytest.fixture(scope="module")
 def control_plane(tmp_path_factory):
     """This Kubernetes lacks the workload API, and a CRD can have its group only if that is free."""
     flags = ["--runtime-config=scheduling.k8s.io/v1=false", "--disable-admission-plugins=Priority"]
     with ControlPlane(tmp_path_factory.mktemp("control-plane"), audit=True, flags=flags) as plane:
         kinds = [(VOLCANO, "PodGroup"), (KUBERNETES, "PodGroup"), (KUBERNETES, "Workload")]
-        plane.install_crds([*rayway_crds(), *(definition(*kind) for kind in kinds)])
+        plane.install_crds([*rayway_crds(), *(schemaless_crd(*kind) for kind in kinds)])
         yield plane
 
 
@@ -200,7 +180,7 @@ def test_pods_wait_for_a_scheduler_that_is_not_installed(install, control_plane,
     cluster.await_condition("Ready", False, saying=[f"does not serve {PLUGINS}"])
     assert not cluster.pods()
 
-    control_plane.install_crds([definition(PLUGINS, "PodGroup")])
+    control_plane.install_crds([schemaless_crd(PLUGINS, "PodGroup")])
     cluster.await_condition("Ready", False, saying=["scheduler scheduler-plugins-scheduler"])
     cluster.edit_group(replicas=0)
     await_group(api, "demo", 1, "1", PLUGINS)

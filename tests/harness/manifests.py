@@ -57,3 +57,25 @@ def ray_cron_job(name: str = "demo", job: Object | None = None, **spec: object) 
         "metadata": {"name": name},
         "spec": {"schedule": "@yearly", "jobTemplate": template, **spec},
     }
+
+
+def schemaless_crd(api_version: str, kind: str) -> Object:
+    """Stands in for another project's CRD, and takes any object."""
+    group, version = api_version.split("/")
+    plural = f"{kind.lower()}s"
+    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    served = {"name": version, "served": True, "storage": True}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {
+            "name": f"{plural}.{group}",
+            "annotations": {"api-approved.kubernetes.io": "unapproved, for a test"},
+        },
+        "spec": {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [served | {"schema": {"openAPIV3Schema": schema}}],
+        },
+    }
